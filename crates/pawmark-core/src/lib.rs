@@ -1,0 +1,3 @@
+//! Inputs, scopes, footprints, attribution and selection. Nothing here does I/O.
+
+pub mod event;
