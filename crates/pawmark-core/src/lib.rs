@@ -1,3 +1,15 @@
 //! Inputs, scopes, footprints, attribution and selection. Nothing here does I/O.
 
+pub mod attribution;
+pub mod context;
+pub mod digest;
 pub mod event;
+pub mod footprint;
+pub mod input;
+pub mod listing;
+pub mod marker;
+pub mod path;
+pub mod peer;
+pub mod scratch;
+pub mod selection;
+pub mod text;

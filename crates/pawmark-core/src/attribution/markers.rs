@@ -1,0 +1,160 @@
+//! What an adapter's messages do.
+
+use std::time::Duration;
+
+use super::drafts::{Aspect, DraftId, Item};
+use super::processes::{Frame, Test};
+use super::{Actor, Attribution, Disk, Notice};
+use crate::footprint::{Outcome, ScopeKind};
+use crate::input::{Key, Unseen};
+use crate::marker::{CONTINUED, Kind, Marker, Name};
+use crate::scratch::Role;
+
+impl Attribution {
+    pub(super) fn marker(&mut self, actor: Actor, payload: &[u8], disk: &mut dyn Disk) {
+        let Some((flag, piece)) = payload.split_first() else { return };
+        let process = self.process(actor);
+        let message = &mut process.threads.entry(actor.thread).or_default().message;
+        message.extend(piece);
+        if *flag == CONTINUED {
+            return;
+        }
+        let marker = Marker::parse(message);
+        message.clear();
+        match (marker, process.runner.filter(|_| process.speaks)) {
+            (Some(Marker::Hello { token, runner }), _) => self.hello(actor, token, &runner),
+            (Some(Marker::Notice(text)), _) => self.notice(Notice::Adapter(text)),
+            (Some(marker), Some(runner)) => self.obey(actor, runner, marker, disk),
+            (None, Some(_)) => self.gap(actor, "an adapter sent a message that is not understood"),
+            (_, None) => {}
+        }
+    }
+
+    fn obey(&mut self, actor: Actor, runner: usize, marker: Marker, disk: &mut dyn Disk) {
+        let current = self.targets(actor, false)[0];
+        match marker {
+            Marker::Enter(name) => self.enter(actor, runner, name),
+            Marker::Leave(name) => self.leave(actor, runner, &name),
+            Marker::Finish { test, outcome } => self.end_test(actor, runner, test, outcome),
+            Marker::Uses { from, to } => {
+                let from = from.map_or(current, |name| self.named(runner, &name));
+                let to = self.named(runner, &to);
+                self.drafts.rest(from, to);
+            }
+            Marker::Loads(name) => {
+                let item = Item::Base(self.named(runner, &name));
+                self.charge(actor, item);
+            }
+            Marker::Holds(name) => {
+                let scope = self.named(runner, &name);
+                self.drafts[scope].holds = true;
+            }
+            Marker::Code(path) => {
+                let node = self.declare(actor, &path, disk);
+                self.tree[node].is_code = true;
+            }
+            Marker::Read(path) => _ = self.declare(actor, &path, disk),
+            Marker::Names { folder, pattern } => {
+                let pattern = self.patterns.insert_full(pattern).0 as u32;
+                self.list(actor, &folder, Some(pattern), disk);
+            }
+            Marker::Explained(folder) => {
+                let node = self.tree.resolve(&folder, true, false, disk).node;
+                let sights = &self.sights;
+                self.drafts[self.runners[runner].scope].items.retain(|item| {
+                    let Item::Sight(at, _) = item else { return true };
+                    let sight = sights.get_index(*at as usize).map(|(it, _)| (it.node, it.aspect));
+                    sight != Some((node, Aspect::Listing(None)))
+                });
+            }
+            Marker::Temporary(folder) => {
+                let node = self.tree.resolve(&folder, true, false, disk).node;
+                if !self.settings.roots.lead_through(&self.tree.path(node)) {
+                    self.tree.set_role(node, Role::Temporary);
+                }
+            }
+            Marker::Variable(name) => {
+                let item = self.key(Key::Variable(name));
+                self.charge(actor, item);
+            }
+            Marker::Environment => self.charge(actor, Item::Environment),
+            Marker::Setting(name) => self.add_key(current, Key::Launch(name)),
+            Marker::Pin(why) => self.add_key(current, Key::Unseen(Unseen::Pin(why))),
+            Marker::Outputs => {
+                if let Some(test) = self.test_of(current) {
+                    test.has_outputs = true;
+                }
+            }
+            Marker::Hello { .. } | Marker::Notice(_) => {}
+        }
+    }
+
+    pub(super) fn add_key(&mut self, scope: DraftId, key: Key) {
+        let item = self.key(key);
+        self.drafts[scope].items.insert(item);
+    }
+
+    fn test_of(&mut self, scope: DraftId) -> Option<&mut Test> {
+        self.tests.iter_mut().rfind(|test| test.scope == scope)
+    }
+
+    /// The latest scope of a name. A module may be named before it is entered.
+    fn named(&mut self, runner: usize, name: &Name) -> DraftId {
+        let known = &self.runners[runner];
+        match name.kind {
+            Kind::Runner => known.scope,
+            Kind::Search | Kind::Aside => known.aside,
+            _ => known.named.get(name).copied().unwrap_or_else(|| self.fresh(runner, name)),
+        }
+    }
+
+    fn fresh(&mut self, runner: usize, name: &Name) -> DraftId {
+        let kind = match name.kind {
+            Kind::Test => ScopeKind::Test,
+            Kind::Fixture => ScopeKind::Fixture,
+            _ => ScopeKind::Module,
+        };
+        let runner = &mut self.runners[runner];
+        let scope = self.drafts.add(kind, &name.name, self.drafts[runner.scope].group);
+        runner.named.insert(name.clone(), scope);
+        scope
+    }
+
+    fn enter(&mut self, actor: Actor, runner: usize, name: Name) {
+        let scope = match name.kind {
+            Kind::Test | Kind::Fixture => self.fresh(runner, &name),
+            _ => self.named(runner, &name),
+        };
+        if name.kind == Kind::Test {
+            self.begin_test(actor, runner, scope);
+        } else if name.kind == Kind::Fixture {
+            self.drafts.rest(self.targets(actor, false)[0], scope);
+        }
+        if self.drafts[scope].is_testing() {
+            self.runners[runner].open.push(scope);
+        }
+        let thread = self.process(actor).threads.entry(actor.thread).or_default();
+        thread.frames.push(Frame { name, scope });
+    }
+
+    /// Frames need not close in order, since coroutines share a thread.
+    fn leave(&mut self, actor: Actor, runner: usize, name: &Name) {
+        let frames = &mut self.process(actor).threads.entry(actor.thread).or_default().frames;
+        if let Some(position) = frames.iter().rposition(|frame| frame.name == *name) {
+            let scope = frames.remove(position).scope;
+            self.runners[runner].open.retain(|open| *open != scope);
+        }
+    }
+
+    fn end_test(&mut self, actor: Actor, runner: usize, name: String, outcome: Outcome) {
+        let name = Name { kind: Kind::Test, name };
+        self.leave(actor, runner, &name);
+        let Some(scope) = self.runners[runner].named.remove(&name) else { return };
+        self.runners[runner].open.retain(|open| *open != scope);
+        let whole = !self.overflowed;
+        if let Some(test) = self.test_of(scope) {
+            test.duration = Duration::from_nanos((actor.time - test.began).max(0) as u64);
+            (test.outcome, test.whole) = (outcome, whole);
+        }
+    }
+}

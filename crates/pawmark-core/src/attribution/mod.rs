@@ -1,0 +1,206 @@
+//! Events in, footprints out. `docs/inputs.md` gives the rules.
+
+mod disk;
+mod drafts;
+mod files;
+mod finish;
+mod graph;
+mod listings;
+mod markers;
+mod network;
+mod processes;
+mod states;
+mod tree;
+
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+pub use self::disk::{Depth, Disk, Folder, Look, When};
+pub use self::drafts::Group;
+use self::drafts::{COMMAND, DraftId, Drafts, Item, OrderedSet, Sight};
+pub use self::finish::Ending;
+use self::network::Network;
+use self::processes::{Process, Runner, Test};
+use self::tree::{NodeId, Tree};
+use crate::context::Context;
+use crate::event::{Action, Event, Interference, Loss};
+use crate::footprint::ScopeKind;
+use crate::input::{Key, Unseen};
+use crate::listing::Pattern;
+use crate::path::Roots;
+use crate::peer::Peers;
+use crate::scratch::{FIXED_ROLES, Role};
+
+pub struct Settings {
+    pub roots: Roots,
+    /// What last changed before this moment has held still for the whole run.
+    pub start: i64,
+    /// The system's temporary folders, free of links.
+    pub temporary: Vec<Vec<u8>>,
+    /// Folders that hold no inputs, free of links.
+    pub ignored: Vec<Vec<u8>>,
+    pub peers: Peers,
+    pub context: Context,
+}
+
+/// Something that the user should hear after the run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Notice {
+    Overflow,
+    Interference(Interference),
+    Adapter(String),
+}
+
+pub struct Attribution {
+    settings: Settings,
+    tree: Tree,
+    drafts: Drafts,
+    /// What belongs to the command alone.
+    command: DraftId,
+    /// Each with the time at which it first happened.
+    sights: IndexMap<Sight, i64, FxBuildHasher>,
+    keys: OrderedSet<Key>,
+    patterns: OrderedSet<Pattern>,
+    /// Files as their first reader from another group found them, by the step of their last write.
+    snapshots: FxHashMap<(NodeId, u32), Look>,
+    steps: u32,
+    processes: FxHashMap<u32, Process>,
+    runners: Vec<Runner>,
+    contexts: FxHashMap<Group, Context>,
+    tests: Vec<Test>,
+    network: Network,
+    overflowed: bool,
+    notices: Vec<Notice>,
+}
+
+/// The thread behind an event.
+#[derive(Clone, Copy)]
+struct Actor {
+    process: u32,
+    thread: u32,
+    time: i64,
+}
+
+impl Attribution {
+    pub fn new(settings: Settings, disk: &dyn Disk) -> Self {
+        let mut tree = Tree::new();
+        let ignored = settings.ignored.iter().map(|path| (path.as_slice(), Role::Ignored));
+        for (path, role) in FIXED_ROLES.into_iter().chain(ignored) {
+            let node = tree.literal(path, disk);
+            tree.set_role(node, role);
+        }
+        for path in &settings.temporary {
+            let node = tree.literal(path, disk);
+            tree[node].in_temp = true;
+        }
+        // A project may itself lie in a temporary or scratch folder.
+        let project = tree.literal(settings.roots.project(), disk);
+        (tree[project].role, tree[project].in_temp) = (Role::Plain, false);
+        let mut drafts = Drafts::default();
+        Self {
+            command: drafts.add(ScopeKind::Command, "", COMMAND),
+            settings,
+            tree,
+            drafts,
+            sights: IndexMap::default(),
+            keys: OrderedSet::default(),
+            patterns: OrderedSet::default(),
+            snapshots: FxHashMap::default(),
+            steps: 0,
+            processes: FxHashMap::default(),
+            runners: Vec::new(),
+            contexts: FxHashMap::default(),
+            tests: Vec::new(),
+            network: Network::default(),
+            overflowed: false,
+            notices: Vec::new(),
+        }
+    }
+
+    pub fn observe(&mut self, event: Event, disk: &mut dyn Disk) {
+        let actor = Actor { process: event.process, thread: event.thread, time: event.time };
+        if event.action == Action::Lost(Loss::Overflow) {
+            self.overflowed = true;
+            return self.notice(Notice::Overflow);
+        }
+        self.meet(actor.process);
+        match event.action {
+            Action::Spawn { child } => self.spawn(actor, child),
+            Action::ThreadStart { thread } => self.start_thread(actor, thread),
+            Action::Exec { path, interpreters } => {
+                self.exec(actor, &path);
+                for program in [path].iter().chain(&interpreters) {
+                    self.read(actor, program, disk);
+                }
+            }
+            Action::Exit => self.exit(actor),
+            Action::Open { path, resolved, mode } => self.open(actor, &path, resolved, mode, disk),
+            Action::Lookup { path, follow, kind, found } => {
+                self.look_up(actor, &path, follow, kind, found, disk);
+            }
+            Action::List { path } => self.list(actor, &path, None, disk),
+            Action::Create { path, kind } => self.create(actor, &path, kind, disk),
+            Action::Rename { from, to, exchange } => self.rename(actor, &from, &to, exchange, disk),
+            Action::Link { from, to } => self.hard_link(actor, &from, &to, disk),
+            Action::Remove { path } => self.remove(actor, &path, disk),
+            Action::Alter { path, follow, what } => self.alter(actor, &path, follow, what, disk),
+            Action::Connect { address, socket, result, .. } => {
+                self.connect(actor, address, socket, result, disk);
+            }
+            Action::Bind { address } => self.bind(actor, address, disk),
+            Action::Sockets { held } => self.network.retain(actor.process, &held),
+            Action::InheritedRead { descriptor } => {
+                let item = self.key(Key::Descriptor(descriptor));
+                self.charge(actor, item);
+            }
+            Action::Marker { payload } => self.marker(actor, &payload, disk),
+            Action::Lost(loss) => self.gap(actor, describe(loss)),
+            Action::Interference(interference) => {
+                self.gap(actor, "tracing may have changed what it did");
+                self.notice(Notice::Interference(interference));
+            }
+        }
+    }
+
+    /// Takes the launch of the runner that said hello with this token. `None` means that its tests
+    /// are not being recorded one by one, so it must skip none.
+    pub fn introduce(&mut self, token: &str, context: &Context) -> Option<Group> {
+        let runner = self.runners.iter().rfind(|runner| runner.token == token)?;
+        let group = self.drafts[runner.scope].group;
+        let known = self.contexts.entry(group).or_insert_with(|| context.clone());
+        (known == context).then_some(group)
+    }
+
+    pub fn notices(&self) -> &[Notice] {
+        &self.notices
+    }
+
+    fn notice(&mut self, notice: Notice) {
+        if !self.notices.contains(&notice) {
+            self.notices.push(notice);
+        }
+    }
+
+    fn key(&mut self, key: Key) -> Item {
+        Item::Key(self.keys.insert_full(key).0 as u32)
+    }
+
+    /// A loss is reported once, and holds for whatever the process goes on to do.
+    fn gap(&mut self, actor: Actor, why: &str) {
+        let item = self.key(Key::Unseen(Unseen::Gap(why.into())));
+        for scope in self.targets(actor, false) {
+            self.drafts[scope].items.insert(item);
+        }
+        self.process(actor).gaps.insert(item);
+    }
+}
+
+fn describe(loss: Loss) -> &'static str {
+    match loss {
+        Loss::Overflow => "events came faster than they could be read",
+        Loss::Unreadable => "a path could not be read from a process",
+        Loss::IoUring => "a process used io_uring",
+        Loss::ForeignAbi => "a process made 32-bit syscalls",
+        Loss::OtherRoot => "a process changed its root or its mounts",
+    }
+}

@@ -1,0 +1,226 @@
+//! Which scopes a thread is working for.
+
+use std::time::Duration;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::{SmallVec, smallvec};
+
+use super::drafts::{COMMAND, DraftId, Group, Item, OrderedSet};
+use super::{Actor, Attribution};
+use crate::footprint::{Outcome, ScopeKind};
+use crate::marker::{Kind, Name};
+use crate::text;
+
+pub struct Frame {
+    pub name: Name,
+    pub scope: DraftId,
+}
+
+#[derive(Default)]
+pub struct Thread {
+    pub frames: Vec<Frame>,
+    /// The pieces so far of a long marker.
+    pub message: Vec<u8>,
+}
+
+pub struct Process {
+    /// Where its work goes when no thread has entered a scope.
+    pub base: DraftId,
+    /// The runner that it is, or that it descends from.
+    pub runner: Option<usize>,
+    /// It runs that runner's adapter, so its markers count.
+    pub speaks: bool,
+    pub threads: FxHashMap<u32, Thread>,
+    pub gaps: OrderedSet<Item>,
+}
+
+impl Process {
+    fn new(base: DraftId, runner: Option<usize>) -> Self {
+        let (threads, gaps) = Default::default();
+        Self { base, runner, speaks: false, threads, gaps }
+    }
+}
+
+pub struct Runner {
+    pub token: String,
+    pub scope: DraftId,
+    /// Its work that belongs to the command alone.
+    pub aside: DraftId,
+    /// The latest scope of each name.
+    pub named: FxHashMap<Name, DraftId>,
+    /// The tests and fixtures under way, innermost last.
+    pub open: Vec<DraftId>,
+    pub kept: Kept,
+}
+
+/// What tests have read so far, and so may be in memory for later ones.
+#[derive(Default)]
+pub struct Kept {
+    /// The last link of the chain, and whether a test rests on it yet.
+    pub head: Option<(DraftId, bool)>,
+    seen: FxHashSet<Item>,
+}
+
+pub struct Test {
+    pub scope: DraftId,
+    pub began: i64,
+    pub duration: Duration,
+    pub outcome: Outcome,
+    /// It finished before any event was lost.
+    pub whole: bool,
+    /// The files that its group leaves are among its inputs.
+    pub has_outputs: bool,
+}
+
+impl Attribution {
+    pub(super) fn meet(&mut self, process: u32) {
+        if !self.processes.contains_key(&process) {
+            let scope = self.drafts.add(ScopeKind::Process, "", COMMAND);
+            self.processes.insert(process, Process::new(scope, None));
+        }
+    }
+
+    pub(super) fn process(&mut self, actor: Actor) -> &mut Process {
+        self.processes.get_mut(&actor.process).expect("a process is met before its events")
+    }
+
+    /// The scopes that a thread's work is charged to, its own first. `searching` is for work that
+    /// only finds out what exists.
+    pub(super) fn targets(&self, actor: Actor, searching: bool) -> SmallVec<[DraftId; 4]> {
+        let process = &self.processes[&actor.process];
+        let Some(runner) = process.runner.map(|index| &self.runners[index]) else {
+            return smallvec![process.base];
+        };
+        let frames = process.threads.get(&actor.thread).map_or(&[][..], |thread| &thread.frames);
+        let own = match frames.iter().rfind(|frame| searching || frame.name.kind != Kind::Search) {
+            Some(frame) if !self.drafts[frame.scope].is_testing() => return smallvec![frame.scope],
+            Some(frame) => frame.scope,
+            None if process.base == runner.scope => *runner.open.last().unwrap_or(&runner.scope),
+            None => process.base,
+        };
+        // A thread or a server that an earlier scope started may be working for any open one.
+        let mut targets = smallvec![own];
+        targets.extend(runner.open.iter().copied().filter(|open| *open != own));
+        targets
+    }
+
+    pub(super) fn charge(&mut self, actor: Actor, item: Item) {
+        self.charge_to(&self.targets(actor, false), actor, item);
+    }
+
+    pub(super) fn charge_to(&mut self, targets: &[DraftId], actor: Actor, item: Item) {
+        for scope in targets {
+            self.drafts[*scope].items.insert(item);
+        }
+        let reader = targets.iter().find(|scope| self.drafts[**scope].is_testing());
+        if let (Some(reader), Some(runner)) = (reader, self.process(actor).runner) {
+            self.keep(runner, *reader, item);
+        }
+    }
+
+    fn keep(&mut self, runner: usize, reader: DraftId, item: Item) {
+        let kept = &mut self.runners[runner].kept;
+        let anonymous =
+            if let Item::Sight(at, _) = item { Item::Sight(at, DraftId(0)) } else { item };
+        if !kept.seen.insert(anonymous) {
+            return;
+        }
+        let link = match kept.head {
+            Some((link, false)) => link,
+            earlier => {
+                let (name, group) = (self.drafts[reader].name.clone(), self.drafts[reader].group);
+                let link = self.drafts.add(ScopeKind::Kept, &name, group);
+                self.drafts[link].items.extend(earlier.map(|(earlier, _)| Item::Base(earlier)));
+                kept.head = Some((link, false));
+                link
+            }
+        };
+        self.drafts[link].items.insert(item);
+    }
+
+    /// A scope for a program that starts in `parent`. Within a test or an import, it is `parent` itself.
+    fn scope_for_program(&mut self, parent: DraftId, name: &str) -> DraftId {
+        if self.drafts[parent].is_testing() || self.drafts[parent].kind == ScopeKind::Module {
+            return parent;
+        }
+        let scope = self.drafts.add(ScopeKind::Process, name, self.drafts[parent].group);
+        self.drafts[scope].parent = Some(parent);
+        scope
+    }
+
+    pub(super) fn spawn(&mut self, actor: Actor, child: u32) {
+        let parent = self.targets(actor, false)[0];
+        let base = self.scope_for_program(parent, &self.drafts[parent].name.clone());
+        let spawner = self.process(actor);
+        let gaps = spawner.gaps.clone();
+        let process =
+            Process { speaks: spawner.speaks, gaps, ..Process::new(base, spawner.runner) };
+        self.drafts[base].items.extend(&process.gaps);
+        self.processes.insert(child, process);
+    }
+
+    pub(super) fn start_thread(&mut self, actor: Actor, thread: u32) {
+        // Thread ids are reused.
+        self.process(actor).threads.remove(&thread);
+    }
+
+    pub(super) fn exec(&mut self, actor: Actor, path: &[u8]) {
+        let name = text::from_bytes(path.rsplit(|byte| *byte == b'/').next().unwrap_or(path));
+        let base = self.scope_for_program(self.targets(actor, false)[0], &name);
+        let process = self.process(actor);
+        (process.base, process.speaks) = (base, false);
+        process.threads.clear();
+        let gaps = process.gaps.clone();
+        self.drafts[base].items.extend(gaps);
+        self.charge(actor, Item::Environment);
+    }
+
+    pub(super) fn exit(&mut self, actor: Actor) {
+        self.processes.remove(&actor.process);
+        self.network.retain(actor.process, &[]);
+    }
+
+    /// Makes a program a runner, unless it runs inside a test or an import.
+    pub(super) fn hello(&mut self, actor: Actor, token: String, name: &str) {
+        let scope = self.process(actor).base;
+        if self.drafts[scope].kind != ScopeKind::Process {
+            return;
+        }
+        let controller = self.process(actor).runner.map(|index| self.runners[index].scope);
+        let group = match controller {
+            Some(controller) => self.drafts[controller].group,
+            None => Group(self.runners.len() as u32 + 1),
+        };
+        let draft = &mut self.drafts[scope];
+        (draft.kind, draft.name, draft.group) = (ScopeKind::Runner, name.into(), group);
+        // From here on its adapter tells which variables it reads.
+        draft.items.shift_remove(&Item::Environment);
+        draft.items.extend(controller.map(Item::Base));
+        let aside = self.drafts.add(ScopeKind::Command, name, group);
+        let (named, open, kept) = Default::default();
+        self.runners.push(Runner { token, scope, aside, named, open, kept });
+        let index = self.runners.len() - 1;
+        let process = self.process(actor);
+        (process.runner, process.speaks) = (Some(index), true);
+    }
+
+    pub(super) fn begin_test(&mut self, actor: Actor, runner: usize, scope: DraftId) {
+        self.tests.push(Test {
+            scope,
+            began: actor.time,
+            duration: Duration::ZERO,
+            outcome: Outcome::Unfinished,
+            whole: false,
+            has_outputs: false,
+        });
+        self.drafts.rest(scope, self.runners[runner].scope);
+        if let Some((link, used)) = &mut self.runners[runner].kept.head {
+            *used = true;
+            self.drafts.rest(scope, *link);
+        }
+        for (id, process) in self.processes.iter().filter(|(_, it)| it.runner == Some(runner)) {
+            self.drafts[scope].items.extend(&process.gaps);
+            self.network.share(*id, scope);
+        }
+    }
+}

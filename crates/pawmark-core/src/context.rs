@@ -1,0 +1,111 @@
+//! The launch and the environment of a test process, held as hashes.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::digest::Digest;
+use crate::input::{Key, State};
+use crate::text;
+
+/// Variables that differ between terminals, shells and CI jobs. They count only for code that is
+/// seen to read them. `docs/inputs.md` lists them.
+#[rustfmt::skip]
+pub const VOLATILE: &[&str] = &[
+    // Shells and make
+    "_", "PWD", "OLDPWD", "SHLVL", "PS1", "PS2", "PS4", "PROMPT_COMMAND", "HIST*", "HOSTNAME",
+    "STARSHIP_*", "ATUIN_*", "DIRENV_*", "_P9K_*", "P9K_*", "__MISE_*", "SUDO_*",
+    "MAKEFLAGS", "MFLAGS", "MAKELEVEL", "MAKE_TERMOUT", "MAKE_TERMERR", "CARGO_MAKEFLAGS",
+    // Terminals and desktops
+    "TERM", "TERM_*", "COLORTERM", "COLUMNS", "LINES", "LS_COLORS", "GPG_TTY", "TMUX", "TMUX_*",
+    "STY", "WINDOW", "WINDOWID", "ZELLIJ*", "KITTY_*", "ALACRITTY_*", "WEZTERM_*", "KONSOLE_*",
+    "GNOME_TERMINAL_*", "VTE_VERSION", "ITERM_*", "WT_*", "WSL_INTEROP", "VSCODE_*", "SSH_*",
+    "XDG_SESSION_*", "XDG_VTNR", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS", "SESSION_MANAGER",
+    "INVOCATION_ID", "JOURNAL_STREAM", "SYSTEMD_EXEC_PID", "MANAGERPID",
+    // CI jobs
+    "GITHUB_*", "RUNNER_*", "ACTIONS_*", "CI_*", "GITLAB_*", "BUILDKITE_*", "CIRCLE_*", "TRAVIS_*",
+    "JENKINS_*", "HUDSON_*", "BUILD_ID", "BUILD_NUMBER", "BUILD_TAG", "BUILD_URL",
+    "BUILD_DISPLAY_NAME", "EXECUTOR_NUMBER", "NODE_NAME", "RUN_*_URL",
+    // Test tools
+    "PYTEST_CURRENT_TEST", "PYTEST_XDIST_*", "PAWMARK_*",
+];
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Context {
+    /// Facts that every test of the process depends on.
+    pub facts: BTreeMap<String, Digest>,
+    /// Facts, such as filters, that count only for the tests that the adapter names.
+    pub settings: BTreeMap<String, Digest>,
+    pub variables: BTreeMap<String, Digest>,
+}
+
+pub fn is_volatile(variable: &str) -> bool {
+    text::matches_any(VOLATILE, variable)
+}
+
+impl Context {
+    /// A footprint is compared with the world only under the launch that made it.
+    pub fn launch(&self) -> Digest {
+        Digest::of_parts(self.facts.iter().flat_map(|(name, value)| [name.as_bytes(), &value.0]))
+    }
+
+    /// The variables that count for a process whose reads cannot be seen.
+    pub fn steady_variables(&self) -> impl Iterator<Item = &String> {
+        self.variables.keys().filter(|name| !is_volatile(name))
+    }
+
+    /// `None` for keys that are not about the launch or the environment.
+    pub fn state(&self, key: &Key) -> Option<State> {
+        let value = match key {
+            Key::Variable(name) => self.variables.get(name).copied(),
+            Key::VariableNames => Some(Digest::of_parts(self.steady_variables())),
+            Key::Launch(name) => self.facts.get(name).or(self.settings.get(name)).copied(),
+            _ => return None,
+        };
+        Some(value.map_or(State::Absent, State::Value))
+    }
+
+    /// What a runner would have if its command started from `now` rather than from `then`: variables
+    /// that the command set or removed stay so, and the others pass through.
+    pub fn rebased(&self, then: &Context, now: &Context) -> Context {
+        let mut rebased = self.clone();
+        for name in then.variables.keys().chain(now.variables.keys()) {
+            if self.variables.get(name) == then.variables.get(name) {
+                match now.variables.get(name) {
+                    Some(value) => rebased.variables.insert(name.clone(), *value),
+                    None => rebased.variables.remove(name),
+                };
+            }
+        }
+        rebased
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn with(variables: &[(&str, &str)]) -> Context {
+        let hashed =
+            |(name, value): &(&str, &str)| (name.to_string(), Digest::of(value.as_bytes()));
+        Context { variables: variables.iter().map(hashed).collect(), ..Context::default() }
+    }
+
+    #[test]
+    fn rebasing_keeps_what_the_command_itself_did() {
+        let then = with(&[("PASSED", "1"), ("REPLACED", "1"), ("SCRUBBED", "1"), ("GONE", "1")]);
+        let runner = with(&[("PASSED", "1"), ("REPLACED", "x"), ("GONE", "1")]);
+        let now = with(&[("PASSED", "2"), ("REPLACED", "2"), ("SCRUBBED", "2"), ("NEW", "2")]);
+        assert_eq!(
+            runner.rebased(&then, &now),
+            with(&[("PASSED", "2"), ("REPLACED", "x"), ("NEW", "2")])
+        );
+    }
+
+    #[test]
+    fn volatile_variables_are_not_among_the_names() {
+        let names = |context: Context| context.state(&Key::VariableNames);
+        assert_eq!(names(with(&[("A", "1"), ("TMUX_PANE", "%1")])), names(with(&[("A", "1")])));
+        assert_ne!(names(with(&[("A", "1"), ("CI", "true")])), names(with(&[("A", "1")])));
+    }
+}

@@ -1,0 +1,128 @@
+//! Scopes, and the records that name them. These types are stored: add variants at the end.
+
+use std::fmt;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::context::Context;
+use crate::digest::Digest;
+use crate::input::Input;
+use crate::path::StoredPath;
+
+/// An index into a [`Recording`], or a row of the store.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct InputId(pub u64);
+
+/// An index into a [`Recording`], or a row of the store.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct ScopeId(pub u64);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum ScopeKind {
+    Command,
+    Test,
+    Fixture,
+    /// An import, or the collection of a test file.
+    Module,
+    /// The start-up of a test process.
+    Runner,
+    /// A program that has no adapter.
+    Process,
+    Environment,
+    /// Data that another scope read, and that may have been kept in memory.
+    Kept,
+    /// What a command or a named test left on disk.
+    Outputs,
+}
+
+/// A stretch of execution that inputs are charged to. Scopes never rest on each other in a circle.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Scope {
+    pub kind: ScopeKind,
+    pub name: String,
+    pub inputs: Vec<InputId>,
+    pub rests_on: Vec<ScopeId>,
+}
+
+impl fmt::Display for Scope {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let name = &self.name;
+        match self.kind {
+            ScopeKind::Command => write!(out, "the command"),
+            ScopeKind::Test => write!(out, "the test {name}"),
+            ScopeKind::Fixture => write!(out, "the fixture {name}"),
+            ScopeKind::Module => write!(out, "the loading of {name}"),
+            ScopeKind::Runner => write!(out, "the start-up of {name}"),
+            ScopeKind::Process => write!(out, "the program {name}"),
+            ScopeKind::Environment => write!(out, "the whole environment"),
+            ScopeKind::Kept => write!(out, "data that may be kept from {name}"),
+            ScopeKind::Outputs => write!(out, "the files that it left"),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Outcome {
+    /// Also skipped by the runner, or failed as expected.
+    Passed,
+    Unfinished,
+    Failed,
+}
+
+/// One run of one test, or of a command.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Footprint {
+    pub scope: ScopeId,
+    /// See [`Context::launch`].
+    pub launch: Digest,
+    pub outcome: Outcome,
+    pub duration: Duration,
+    /// Tests that passed data to this one or took data from it. They run together.
+    pub companions: Vec<String>,
+    /// Files that it changed for good, and so may change again.
+    pub writes: Vec<StoredPath>,
+}
+
+/// The tests that one runner found, whether it then ran them or not.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Discovery {
+    pub context: Context,
+    pub tests: Vec<String>,
+    /// Sets of positions in `tests` that must run together.
+    pub together: Vec<Vec<usize>>,
+}
+
+/// One run of a command.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CommandRecord {
+    pub name: String,
+    pub footprint: Footprint,
+    pub context: Context,
+    /// Its runners can be answered for from `discoveries` alone.
+    pub is_answerable: bool,
+    pub discoveries: Vec<DiscoveryId>,
+}
+
+/// A row of the store.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct DiscoveryId(pub u64);
+
+/// All that one traced command showed.
+#[derive(Clone, Debug)]
+pub struct Recording {
+    pub inputs: Vec<Input>,
+    /// Each comes after those that it rests on.
+    pub scopes: Vec<Scope>,
+    /// Where a test ran twice, the worse outcome comes later.
+    pub tests: Vec<(String, Footprint)>,
+    pub command: Footprint,
+}
+
+/// Stored footprints. Whatever cannot be read is reported as missing, which makes tests run.
+pub trait Archive {
+    /// Newest first.
+    fn footprints(&self, test: &str) -> Option<Vec<Footprint>>;
+    fn scope(&self, id: ScopeId) -> Option<Scope>;
+    fn input(&self, id: InputId) -> Option<Input>;
+}

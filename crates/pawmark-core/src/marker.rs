@@ -1,0 +1,190 @@
+//! The messages that adapters send through the syscall stream. `docs/protocol.md` specifies them.
+
+use crate::event::MARKER_PREFIX;
+use crate::footprint::Outcome;
+use crate::listing::Pattern;
+use crate::text;
+
+pub const PROTOCOL_VERSION: u32 = 1;
+
+/// Starts a piece of a message that goes on in the thread's next marker.
+pub const CONTINUED: u8 = b'+';
+
+/// Leaves room for the prefix within `PATH_MAX`.
+const PIECE_BYTES: usize = 4000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    Test,
+    Fixture,
+    Module,
+    /// The runner's start-up, entered again.
+    Runner,
+    /// Look-ups and listings belong to the command alone, and all else to the enclosing scope.
+    Search,
+    /// Everything belongs to the command alone.
+    Aside,
+}
+
+/// A scope as an adapter names it: `module:shop`, `runner`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Name {
+    pub kind: Kind,
+    pub name: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Marker {
+    Hello {
+        token: String,
+        runner: String,
+    },
+    Enter(Name),
+    Leave(Name),
+    Finish {
+        test: String,
+        outcome: Outcome,
+    },
+    /// `from` is the current scope when it is missing.
+    Uses {
+        from: Option<Name>,
+        to: Name,
+    },
+    Loads(Name),
+    Holds(Name),
+    Code(Vec<u8>),
+    Read(Vec<u8>),
+    Names {
+        folder: Vec<u8>,
+        pattern: Pattern,
+    },
+    Explained(Vec<u8>),
+    Temporary(Vec<u8>),
+    Variable(String),
+    Environment,
+    Setting(String),
+    Outputs,
+    Pin(String),
+    Notice(String),
+}
+
+impl Marker {
+    /// `None` for a message that this version does not understand.
+    pub fn parse(payload: &[u8]) -> Option<Marker> {
+        let mut fields = payload.split(|byte| *byte == b'\t');
+        let verb = fields.next()?;
+        let mut bytes = || fields.next().map(unescape);
+        let string = |field: Option<Vec<u8>>| field.map(|field| text::from_bytes(&field));
+        let list = |field| Some(string(field)?.split('/').map(String::from).collect());
+        let name = |field| parse_name(&string(field)?);
+        let path = |field: Option<Vec<u8>>| field.filter(|path| path.starts_with(b"/"));
+        Some(match verb {
+            b"hello" if string(bytes())?.parse() == Ok(PROTOCOL_VERSION) => {
+                Marker::Hello { token: string(bytes())?, runner: string(bytes())? }
+            }
+            b"enter" => Marker::Enter(name(bytes())?),
+            b"leave" => Marker::Leave(name(bytes())?),
+            b"passed" => Marker::Finish { test: string(bytes())?, outcome: Outcome::Passed },
+            b"failed" => Marker::Finish { test: string(bytes())?, outcome: Outcome::Failed },
+            b"uses" => Marker::Uses { from: None, to: name(bytes())? },
+            b"link" => Marker::Uses { from: Some(name(bytes())?), to: name(bytes())? },
+            b"loads" => Marker::Loads(name(bytes())?),
+            b"holds" => Marker::Holds(name(bytes())?),
+            b"code" => Marker::Code(path(bytes())?),
+            b"read" => Marker::Read(path(bytes())?),
+            b"names" => Marker::Names {
+                folder: path(bytes())?,
+                pattern: Pattern { stems: list(bytes())?, endings: list(bytes())? },
+            },
+            b"explained" => Marker::Explained(path(bytes())?),
+            b"temporary" => Marker::Temporary(path(bytes())?),
+            b"variable" => Marker::Variable(string(bytes())?),
+            b"environment" => Marker::Environment,
+            b"setting" => Marker::Setting(string(bytes())?),
+            b"outputs" => Marker::Outputs,
+            b"pin" => Marker::Pin(string(bytes())?),
+            b"notice" => Marker::Notice(string(bytes())?),
+            _ => return None,
+        })
+    }
+}
+
+/// The paths to look up, in order, to send one message.
+pub fn paths(fields: &[&[u8]]) -> Vec<Vec<u8>> {
+    let message = fields.iter().map(|field| escape(field)).collect::<Vec<_>>().join(&b'\t');
+    let last = message.len().saturating_sub(1) / PIECE_BYTES;
+    let path = |(index, piece)| {
+        [MARKER_PREFIX, if index < last { &[CONTINUED] } else { b"=" }, piece].concat()
+    };
+    message.chunks(PIECE_BYTES).enumerate().map(path).collect()
+}
+
+fn parse_name(field: &str) -> Option<Name> {
+    let (kind, name) = field.split_once(':').unwrap_or((field, ""));
+    let kind = match kind {
+        "test" => Kind::Test,
+        "fixture" => Kind::Fixture,
+        "module" => Kind::Module,
+        "runner" => Kind::Runner,
+        "search" => Kind::Search,
+        "aside" => Kind::Aside,
+        _ => return None,
+    };
+    Some(Name { kind, name: name.into() })
+}
+
+fn escape(field: &[u8]) -> Vec<u8> {
+    let mut escaped = Vec::with_capacity(field.len());
+    for byte in field {
+        match byte {
+            b'\\' => escaped.extend(b"\\\\"),
+            b'\t' => escaped.extend(b"\\t"),
+            0 => escaped.extend(b"\\0"),
+            _ => escaped.push(*byte),
+        }
+    }
+    escaped
+}
+
+fn unescape(field: &[u8]) -> Vec<u8> {
+    let mut plain = Vec::with_capacity(field.len());
+    let mut bytes = field.iter().copied();
+    while let Some(byte) = bytes.next() {
+        plain.push(match byte {
+            b'\\' => match bytes.next() {
+                Some(b't') => b'\t',
+                Some(b'0') => 0,
+                other => other.unwrap_or(b'\\'),
+            },
+            _ => byte,
+        });
+    }
+    plain
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_message_in_any_bytes_survives() {
+        let name = "a\tb\\t\0+é".repeat(1500);
+        let pieces = paths(&[b"passed", name.as_bytes()]);
+        assert!(pieces.len() > 1);
+        assert!(pieces.iter().all(|path| path.len() < 4096 && !path.contains(&0)));
+        let joined: Vec<u8> =
+            pieces.iter().flat_map(|path| &path[MARKER_PREFIX.len() + 1..]).copied().collect();
+        assert_eq!(
+            Marker::parse(&joined),
+            Some(Marker::Finish { test: name, outcome: Outcome::Passed })
+        );
+    }
+
+    #[test]
+    fn what_is_not_understood_is_refused() {
+        for payload in ["", "dance", "enter", "enter\tparty:x", "read\trelative", "hello\t2\tt\tr"]
+        {
+            assert_eq!(Marker::parse(payload.as_bytes()), None, "{payload:?}");
+        }
+    }
+}

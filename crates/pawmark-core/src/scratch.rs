@@ -1,0 +1,36 @@
+//! Names that runtimes use for their own scratch work. `docs/inputs.md` lists them.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Plain,
+    /// A runner's temporary folders. Only files that are opened there count, since tests may
+    /// hand data to each other through them.
+    Temporary,
+    /// Never an input.
+    Ignored,
+}
+
+/// The role that a name gives to all beneath it. Only plain names are entries of a listing.
+pub fn role_of(name: &[u8]) -> Role {
+    match name {
+        b".pawmark" | b"__pycache__" | b".pytest_cache" => Role::Ignored,
+        _ if name.starts_with(b"hsperfdata_") => Role::Ignored,
+        _ if name.starts_with(b"pytest-cache-files-") => Role::Ignored,
+        _ if name.starts_with(b"pytest-of-") => Role::Temporary,
+        _ => Role::Plain,
+    }
+}
+
+/// Folders whose role does not follow from their name.
+pub const FIXED_ROLES: [(&[u8], Role); 4] = [
+    (b"/proc", Role::Ignored),
+    (b"/sys", Role::Ignored),
+    (b"/dev", Role::Ignored),
+    (b"/dev/shm", Role::Temporary),
+];
+
+/// Whether a file is Python's cache of a source file, as in `shop.cpython-313.pyc`. A module that
+/// is shipped as bytecode alone has no such tag.
+pub fn is_bytecode(name: &[u8]) -> bool {
+    name.strip_suffix(b".pyc").is_some_and(|stem| stem.contains(&b'.'))
+}

@@ -1,0 +1,190 @@
+//! Compares scopes with the world, each scope and each input once.
+
+use std::collections::hash_map::Entry;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::World;
+use super::reason::{Difference, Reason};
+use crate::context::Context;
+use crate::digest::Digest;
+use crate::footprint::{Archive, InputId, Scope, ScopeId, ScopeKind};
+use crate::input::{Input, Key, State};
+use crate::path::StoredPath;
+
+/// The input behind a verdict, and the scope that holds it. No input means a missing row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Cause {
+    scope: ScopeId,
+    input: Option<InputId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Same,
+    /// Nothing is known to differ, but something cannot be compared.
+    Unsure(Cause),
+    Differs(Cause),
+}
+
+impl Verdict {
+    /// Among equals the first stands, so that reasons name what is nearest to the test.
+    fn worse(self, other: Verdict) -> Verdict {
+        match (self, other) {
+            (Verdict::Same, _) | (Verdict::Unsure(_), Verdict::Differs(_)) => other,
+            _ => self,
+        }
+    }
+}
+
+struct Compared {
+    input: Input,
+    now: State,
+    /// A due test that is expected to change it.
+    writer: Option<String>,
+}
+
+pub struct Comparison<'run> {
+    pub launch: Digest,
+    archive: &'run dyn Archive,
+    world: &'run mut dyn World,
+    context: &'run Context,
+    scopes: FxHashMap<ScopeId, Option<Scope>>,
+    inputs: FxHashMap<InputId, Option<Compared>>,
+    verdicts: FxHashMap<ScopeId, Verdict>,
+    facts: FxHashMap<ScopeId, Option<String>>,
+}
+
+impl<'run> Comparison<'run> {
+    pub fn new(
+        archive: &'run dyn Archive,
+        world: &'run mut dyn World,
+        context: &'run Context,
+    ) -> Self {
+        Self {
+            launch: context.launch(),
+            archive,
+            world,
+            context,
+            scopes: FxHashMap::default(),
+            inputs: FxHashMap::default(),
+            verdicts: FxHashMap::default(),
+            facts: FxHashMap::default(),
+        }
+    }
+
+    /// Looks at every input, even after a difference: a file that a test is about to rewrite can
+    /// only be fingerprinted now.
+    pub fn verdict(&mut self, root: ScopeId) -> Verdict {
+        // Chains of kept data are as long as the suite, so this must not recurse.
+        let mut pending = vec![(root, false)];
+        while let Some((id, expanded)) = pending.pop() {
+            if expanded {
+                let verdict = self.combine(id);
+                self.verdicts.insert(id, verdict);
+            } else if let Entry::Vacant(verdict) = self.verdicts.entry(id) {
+                // Stands only if damage made a circle.
+                verdict.insert(Verdict::Unsure(Cause { scope: id, input: None }));
+                pending.push((id, true));
+                let scope = self.scopes.entry(id).or_insert_with(|| self.archive.scope(id));
+                pending.extend(scope.iter().flat_map(|it| &it.rests_on).map(|id| (*id, false)));
+            }
+        }
+        self.verdicts[&root]
+    }
+
+    fn combine(&mut self, id: ScopeId) -> Verdict {
+        let Some(Some(scope)) = self.scopes.get(&id) else {
+            return Verdict::Unsure(Cause { scope: id, input: None });
+        };
+        let mut verdict = Verdict::Same;
+        for input in &scope.inputs {
+            let compared = self.inputs.entry(*input).or_insert_with(|| {
+                let input = self.archive.input(*input)?;
+                let now = self.context.state(&input.key);
+                let now = now.unwrap_or_else(|| self.world.state(&input.key));
+                Some(Compared { input, now, writer: None })
+            });
+            let cause = Cause { scope: id, input: Some(*input) };
+            verdict = verdict.worse(match compared {
+                Some(it) if it.input.accepts(it.now) => Verdict::Same,
+                Some(it) if it.now != State::Unknown && it.input.state != State::Unknown => {
+                    Verdict::Differs(cause)
+                }
+                _ => Verdict::Unsure(cause),
+            });
+        }
+        scope.rests_on.iter().fold(verdict, |verdict, base| verdict.worse(self.verdicts[base]))
+    }
+
+    /// Stops trusting the files that the given tests write. Returns whether any was trusted so far.
+    pub fn expect_writes(&mut self, writers: &FxHashMap<&StoredPath, &String>) -> bool {
+        let mut any = false;
+        for compared in self.inputs.values_mut().flatten() {
+            if let Key::Content(path) | Key::Kind(path) = &compared.input.key
+                && let Some(writer) = writers.get(path)
+                && compared.input.accepts(compared.now)
+            {
+                compared.now = State::Unknown;
+                compared.writer = Some(writer.to_string());
+                any = true;
+            }
+        }
+        if any {
+            self.verdicts.clear();
+        }
+        any
+    }
+
+    pub fn reason(&self, cause: Cause) -> Reason {
+        let compared = cause.input.and_then(|id| self.inputs.get(&id)?.as_ref());
+        let (Some(compared), Some(Some(scope))) = (compared, self.scopes.get(&cause.scope)) else {
+            return Reason::Unreadable;
+        };
+        let (mut key, scope_id) = (compared.input.key.clone(), cause.scope);
+        let mut difference = match (&compared.writer, compared.input.state, compared.now) {
+            (Some(test), ..) => Difference::Rewritten { test: test.clone() },
+            (_, State::Unknown, _) => Difference::Unrecorded,
+            (_, _, State::Unknown) => Difference::Unreadable,
+            (_, _, State::Absent) => Difference::Removed,
+            (_, State::Absent, _) if compared.input.left.is_none() => Difference::Appeared,
+            _ => Difference::Changed,
+        };
+        if key == Key::VariableNames
+            && let Some((name, how)) = self.variable_that_came_or_went(scope)
+        {
+            (key, difference) = (Key::Variable(name), how);
+        }
+        Reason::Input { key, difference, scope: scope_id }
+    }
+
+    fn variable_that_came_or_went(&self, scope: &Scope) -> Option<(String, Difference)> {
+        let recorded = scope.inputs.iter().filter_map(|id| match &self.inputs.get(id)? {
+            Some(Compared { input: Input { key: Key::Variable(name), .. }, .. }) => Some(name),
+            _ => None,
+        });
+        let recorded: FxHashSet<&String> = recorded.collect();
+        let came = self.context.steady_variables().find(|name| !recorded.contains(name));
+        let went = || recorded.iter().filter(|it| !self.context.variables.contains_key(**it)).min();
+        came.map(|name| (name.clone(), Difference::Appeared))
+            .or_else(|| went().map(|name| (name.to_string(), Difference::Removed)))
+    }
+
+    /// A fact of the launch that differs from what a footprint holds. Facts are inputs of the
+    /// footprint's own scope or of its runner's.
+    pub fn differing_fact(&mut self, root: ScopeId) -> Option<String> {
+        let scope = self.archive.scope(root)?;
+        let (archive, context) = (self.archive, self.context);
+        let in_scope = |scope: &Scope| {
+            scope.inputs.iter().filter_map(|id| archive.input(*id)).find_map(|input| {
+                let differs = context.state(&input.key).is_some_and(|now| !input.accepts(now));
+                if let Key::Launch(fact) = input.key { differs.then_some(fact) } else { None }
+            })
+        };
+        let in_runner = |id: &ScopeId| {
+            let runner = || archive.scope(*id).filter(|scope| scope.kind == ScopeKind::Runner);
+            self.facts.entry(*id).or_insert_with(|| in_scope(&runner()?)).clone()
+        };
+        scope.rests_on.iter().find_map(in_runner).or_else(|| in_scope(&scope))
+    }
+}

@@ -1,0 +1,155 @@
+//! Footprints and a view of the world in; decisions with reasons out.
+//!
+//! A test is skipped only when a complete footprint of a passing run matches in every input.
+
+mod comparison;
+mod reason;
+
+use std::time::Duration;
+
+use rustc_hash::FxHashMap;
+
+use self::comparison::{Comparison, Verdict};
+pub use self::reason::{Difference, Reason};
+use crate::footprint::{Archive, Discovery, Footprint, Outcome};
+use crate::input::{Key, State};
+
+/// The present state of everything but the launch and the environment.
+pub trait World {
+    fn state(&mut self, key: &Key) -> State;
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Decision {
+    /// Why the test runs, or `None` if it is skipped.
+    pub reason: Option<Reason>,
+    /// The footprint that matches, or else the one that the reason comes from.
+    pub footprint: Option<Footprint>,
+    /// The position of `footprint` among those of its test.
+    pub age: usize,
+}
+
+impl Decision {
+    pub fn runs(reason: Reason) -> Self {
+        Self { reason: Some(reason), footprint: None, age: 0 }
+    }
+
+    pub fn is_skip(&self) -> bool {
+        self.reason.is_none()
+    }
+
+    pub fn duration(&self) -> Duration {
+        self.footprint.as_ref().map_or(Duration::ZERO, |footprint| footprint.duration)
+    }
+}
+
+/// Decides on each test of a discovery, in its order. `forced` names those that run whatever is stored.
+pub fn select(
+    discovery: &Discovery,
+    forced: &dyn Fn(&str) -> Option<Reason>,
+    archive: &dyn Archive,
+    world: &mut dyn World,
+) -> Vec<Decision> {
+    let mut comparison = Comparison::new(archive, world, &discovery.context);
+    let mut decisions: Vec<Decision> = Vec::with_capacity(discovery.tests.len());
+    for test in &discovery.tests {
+        let mut decision = decide(archive.footprints(test), &mut comparison);
+        decision.reason = forced(test).or(decision.reason);
+        decisions.push(decision);
+    }
+    loop {
+        add_companions(discovery, &mut decisions);
+        if !add_readers_of_writes(discovery, &mut decisions, &mut comparison) {
+            return decisions;
+        }
+    }
+}
+
+/// The newest footprint that no input rules out decides, so a later failure beats an earlier pass.
+fn decide(footprints: Option<Vec<Footprint>>, comparison: &mut Comparison) -> Decision {
+    let Some(footprints) = footprints else {
+        return Decision::runs(Reason::Unreadable);
+    };
+    let launch = comparison.launch;
+    let mut nearest = None;
+    for (age, footprint) in footprints.iter().enumerate().filter(|(_, it)| it.launch == launch) {
+        let decided = |reason| Decision { reason, footprint: Some(footprint.clone()), age };
+        match (comparison.verdict(footprint.scope), footprint.outcome) {
+            (Verdict::Differs(cause), _) => {
+                nearest.get_or_insert_with(|| decided(Some(comparison.reason(cause))));
+            }
+            (_, Outcome::Failed) => return decided(Some(Reason::Failed)),
+            (_, Outcome::Unfinished) => return decided(Some(Reason::Unfinished)),
+            (Verdict::Unsure(cause), _) => return decided(Some(comparison.reason(cause))),
+            (Verdict::Same, Outcome::Passed) => return decided(None),
+        }
+    }
+    nearest.unwrap_or_else(|| match footprints.into_iter().next() {
+        None => Decision::runs(Reason::New),
+        Some(other) => Decision {
+            reason: Some(Reason::Launch { fact: comparison.differing_fact(other.scope) }),
+            footprint: Some(other),
+            age: 0,
+        },
+    })
+}
+
+/// Tests that pass data to each other run together, and one whose partner is missing runs too.
+fn add_companions(discovery: &Discovery, decisions: &mut [Decision]) {
+    let tests = &discovery.tests;
+    let mut positions: FxHashMap<&str, usize> = FxHashMap::default();
+    let mut pairs = Vec::new();
+    for (position, test) in tests.iter().enumerate() {
+        pairs.extend(positions.insert(test, position).map(|namesake| (namesake, position)));
+    }
+    for set in &discovery.together {
+        pairs.extend(set.windows(2).map(|pair| (pair[0], pair[1])));
+    }
+    for (position, decision) in decisions.iter_mut().enumerate() {
+        for name in decision.footprint.iter().flat_map(|footprint| &footprint.companions) {
+            if let Some(other) = positions.get(name.as_str()) {
+                pairs.push((position, *other));
+            } else {
+                decision.reason.get_or_insert_with(|| Reason::Without { test: name.clone() });
+            }
+        }
+    }
+    let mut partners: FxHashMap<usize, Vec<usize>> = FxHashMap::default();
+    for (one, other) in pairs.into_iter().filter(|(one, other)| *one.max(other) < tests.len()) {
+        partners.entry(one).or_default().push(other);
+        partners.entry(other).or_default().push(one);
+    }
+    let mut due: Vec<usize> = (0..tests.len()).filter(|at| !decisions[*at].is_skip()).collect();
+    while let Some(position) = due.pop() {
+        for partner in partners.remove(&position).unwrap_or_default() {
+            if decisions[partner].is_skip() {
+                decisions[partner].reason = Some(Reason::With { test: tests[position].clone() });
+                due.push(partner);
+            }
+        }
+    }
+}
+
+/// A file that a due test rewrites is about to change. Returns whether that made more tests due.
+fn add_readers_of_writes(
+    discovery: &Discovery,
+    decisions: &mut [Decision],
+    comparison: &mut Comparison,
+) -> bool {
+    let due = discovery.tests.iter().zip(&*decisions).filter(|(_, decision)| !decision.is_skip());
+    let writers = due.flat_map(|(test, decision)| {
+        decision.footprint.iter().flat_map(|it| &it.writes).map(move |path| (path, test))
+    });
+    if !comparison.expect_writes(&writers.collect()) {
+        return false;
+    }
+    let mut grew = false;
+    for decision in decisions.iter_mut().filter(|decision| decision.is_skip()) {
+        let verdict = decision.footprint.as_ref().map(|it| comparison.verdict(it.scope));
+        if let Some(Verdict::Differs(cause) | Verdict::Unsure(cause)) = verdict {
+            decision.reason = Some(comparison.reason(cause));
+            grew = true;
+        }
+    }
+    grew
+}
