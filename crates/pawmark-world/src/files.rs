@@ -1,0 +1,221 @@
+//! The file system, as selection and attribution see it.
+
+use std::fs::{self, Metadata};
+use std::io::{self, ErrorKind};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::fs::{FileTypeExt, MetadataExt};
+use std::path::{Path, PathBuf};
+
+use pawmark_core::attribution::{Depth, Disk, Folder, Look, When};
+use pawmark_core::digest::Digest;
+use pawmark_core::input::{Key, State};
+use pawmark_core::listing::{self, Entry, EntryKind};
+use pawmark_core::path::Roots;
+use pawmark_core::scratch::{self, Role};
+use pawmark_core::selection::World;
+use rustc_hash::FxHashMap;
+
+use crate::globs::{self, Ignored};
+use crate::hashes::{Hashes, Stamp};
+use crate::{as_path, bytecode};
+
+/// The group's write bit follows the umask of whoever made the checkout.
+const FILE_MODE_BITS: u32 = 0o7757;
+const FOLDER_MODE_BITS: u32 = 0o700;
+
+const NAME_MAX: usize = 255;
+
+pub struct Files {
+    roots: Roots,
+    ignored: Ignored,
+    hashes: Hashes,
+    hashes_path: PathBuf,
+    /// By path: the first look at its kind, and the first at its content.
+    first_looks: FxHashMap<Box<[u8]>, [Option<Look>; 2]>,
+    first_folders: FxHashMap<Box<[u8]>, Folder>,
+    latest_folders: FxHashMap<Box<[u8]>, (Stamp, Folder)>,
+}
+
+impl Files {
+    pub fn new(roots: Roots, ignored: Ignored, hashes_path: PathBuf) -> Self {
+        let hashes = Hashes::load(&hashes_path);
+        let (first_looks, first_folders, latest_folders) = Default::default();
+        Self { roots, ignored, hashes, hashes_path, first_looks, first_folders, latest_folders }
+    }
+
+    /// Keeps this run's hashes for the next. Losing them only costs time.
+    pub fn save_hashes(&self) {
+        let _ = self.hashes.save(&self.hashes_path);
+    }
+
+    fn examine(&mut self, path: &Path, depth: Depth) -> Look {
+        match fs::symlink_metadata(path) {
+            Ok(metadata) => {
+                let stamp = Stamp::of(&metadata);
+                let state = self.describe(path, &metadata, depth).unwrap_or(State::Unknown);
+                Look { state, changed: stamp.changed, modified: stamp.modified }
+            }
+            Err(error) => {
+                // Programs ask whether arbitrary text names a file.
+                let is_no_name = path.iter().any(|name| name.len() > NAME_MAX);
+                let state = if is_no_name { State::Absent } else { state_behind(&error) };
+                Look { state, changed: 0, modified: 0 }
+            }
+        }
+    }
+
+    fn describe(&mut self, path: &Path, metadata: &Metadata, depth: Depth) -> io::Result<State> {
+        Ok(if metadata.is_file() {
+            let hash =
+                (depth == Depth::Content).then(|| self.hashes.hash(path, Stamp::of(metadata)));
+            let content = match hash.transpose() {
+                Err(error) if error.kind() == ErrorKind::PermissionDenied => None,
+                other => other?,
+            };
+            State::File { mode: (metadata.mode() & FILE_MODE_BITS) as u16, content }
+        } else if metadata.is_dir() {
+            State::Folder { mode: (metadata.mode() & FOLDER_MODE_BITS) as u16 }
+        } else if metadata.is_symlink() {
+            State::Link { target: self.roots.digest(fs::read_link(path)?.as_os_str().as_bytes()) }
+        } else {
+            State::Special
+        })
+    }
+
+    fn list(&mut self, path: &[u8]) -> Folder {
+        let stamp = match fs::symlink_metadata(as_path(path)) {
+            Ok(metadata) if metadata.is_dir() => Stamp::of(&metadata),
+            _ => {
+                let look = self.examine(as_path(path), Depth::Kind);
+                return Folder { entries: Err(look.state), changed: look.changed };
+            }
+        };
+        if let Some((_, folder)) = self.latest_folders.get(path).filter(|(it, _)| *it == stamp) {
+            return folder.clone();
+        }
+        let is_settled = stamp.is_settled();
+        let entries = self.entries(as_path(path)).map_err(|error| state_behind(&error));
+        // The date after the reading covers changes made during it.
+        let changed = self.examine(as_path(path), Depth::Kind).changed.max(stamp.changed);
+        let folder = Folder { entries: entries.map(Into::into), changed };
+        if is_settled {
+            self.latest_folders.insert(path.into(), (stamp, folder.clone()));
+        }
+        folder
+    }
+
+    fn entries(&self, folder: &Path) -> io::Result<Vec<Entry>> {
+        let mut entries = Vec::new();
+        for entry in fs::read_dir(folder)? {
+            let entry = entry?;
+            let name = entry.file_name().into_vec();
+            let is_ignored = !self.ignored.is_empty() && self.ignored.contains(&entry.path());
+            if scratch::role_of(&name) == Role::Plain && !is_ignored {
+                let kind = match entry.file_type() {
+                    Ok(kind) if kind.is_dir() => EntryKind::Folder,
+                    Ok(kind) if kind.is_symlink() => EntryKind::Link,
+                    _ => EntryKind::Other,
+                };
+                entries.push(Entry { name, kind });
+            }
+        }
+        entries.sort();
+        Ok(entries)
+    }
+
+    fn glob(&mut self, glob: &str) -> Option<State> {
+        let mut parts = Vec::new();
+        for path in globs::expand(glob, &self.roots)? {
+            let state = self.examine(&fs::canonicalize(&path).ok()?, Depth::Content).state;
+            let name = self.roots.store(path.as_os_str().as_bytes());
+            parts.push(
+                postcard::to_stdvec(&(name, state)).ok().filter(|_| state != State::Unknown)?,
+            );
+        }
+        Some(State::Value(Digest::of_parts(parts)))
+    }
+}
+
+fn state_behind(error: &io::Error) -> State {
+    match error.kind() {
+        ErrorKind::NotFound | ErrorKind::NotADirectory => State::Absent,
+        ErrorKind::PermissionDenied => State::Denied,
+        _ => State::Unknown,
+    }
+}
+
+impl Disk for Files {
+    fn link_target(&mut self, path: &[u8]) -> Option<Vec<u8>> {
+        fs::read_link(as_path(path)).ok().map(|target| target.into_os_string().into_vec())
+    }
+
+    fn is_ignored(&self, path: &[u8]) -> bool {
+        self.ignored.contains(as_path(path))
+    }
+
+    fn look(&mut self, path: &[u8], depth: Depth, when: When) -> Look {
+        let first = self.first_looks.get(path).and_then(|looks| looks[depth as usize]);
+        if let (Some(first), When::First) = (first, when) {
+            return first;
+        }
+        let look = self.examine(as_path(path), depth);
+        if first.is_none() {
+            let looks = self.first_looks.entry(path.into()).or_default();
+            looks[depth as usize] = Some(look);
+            let state = match look.state {
+                State::File { mode, .. } => State::File { mode, content: None },
+                other => other,
+            };
+            looks[Depth::Kind as usize].get_or_insert(Look { state, ..look });
+        }
+        look
+    }
+
+    fn folder(&mut self, path: &[u8], when: When) -> Folder {
+        match (self.first_folders.get(path), when) {
+            (Some(first), When::First) => first.clone(),
+            (Some(_), When::Now) => self.list(path),
+            (None, _) => {
+                let folder = self.list(path);
+                self.first_folders.insert(path.into(), folder.clone());
+                folder
+            }
+        }
+    }
+
+    fn bytecode(&mut self, path: &[u8]) -> State {
+        if bytecode::may_be_stale(as_path(path)) {
+            self.examine(as_path(path), Depth::Content).state
+        } else {
+            State::Absent
+        }
+    }
+
+    fn descriptor(&mut self, number: i32) -> State {
+        let device = |path: &str| {
+            let metadata = fs::metadata(path).ok()?;
+            metadata.file_type().is_char_device().then(|| metadata.rdev())
+        };
+        let is_null = device(&format!("/proc/self/fd/{number}"))
+            .is_some_and(|found| Some(found) == device("/dev/null"));
+        if is_null { State::Special } else { State::Unknown }
+    }
+}
+
+impl World for Files {
+    fn state(&mut self, key: &Key) -> State {
+        let path = key.path().and_then(|path| self.roots.locate(path));
+        match (key, path) {
+            (Key::Content(_), Some(path)) => self.look(&path, Depth::Content, When::Now).state,
+            (Key::Kind(_), Some(path)) => self.look(&path, Depth::Kind, When::Now).state,
+            (Key::Listing(_, pattern), Some(path)) => match self.folder(&path, When::Now).entries {
+                Ok(entries) => listing::fingerprint(listing::matching(&entries, pattern.as_ref())),
+                Err(state) => state,
+            },
+            (Key::Bytecode(_), Some(path)) => self.bytecode(&path),
+            (Key::Glob(glob), _) => self.glob(glob).unwrap_or(State::Unknown),
+            (Key::Descriptor(number), _) => self.descriptor(*number),
+            _ => State::Unknown,
+        }
+    }
+}

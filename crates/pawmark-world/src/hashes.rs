@@ -1,0 +1,102 @@
+//! Hashes of files, kept between runs so that an unchanged file is not read again.
+
+use std::fs::{self, File, Metadata};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::path::Path;
+
+use pawmark_core::digest::Digest;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use crate::clock;
+
+/// Beyond this many entries, those that a run did not use are dropped.
+const SPARE_ENTRIES: usize = 50_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stamp {
+    pub identity: (u64, u64),
+    size: u64,
+    pub modified: i64,
+    pub changed: i64,
+}
+
+impl Stamp {
+    pub fn of(metadata: &Metadata) -> Self {
+        Self {
+            identity: (metadata.dev(), metadata.ino()),
+            size: metadata.len(),
+            modified: clock::latest(metadata.mtime(), metadata.mtime_nsec()),
+            changed: clock::latest(metadata.ctime(), metadata.ctime_nsec()),
+        }
+    }
+
+    /// Whether any later change must alter the stamp. Within one tick of the clock it need not.
+    pub fn is_settled(&self) -> bool {
+        self.changed < clock::coarse_now()
+    }
+}
+
+#[derive(Default)]
+pub struct Hashes {
+    /// By device and inode, with whether this run used the entry.
+    known: FxHashMap<(u64, u64), (Stamp, Digest, bool)>,
+    grew: bool,
+}
+
+impl Hashes {
+    /// A missing or damaged file is an empty cache.
+    pub fn load(path: &Path) -> Self {
+        let bytes = fs::read(path).unwrap_or_default();
+        let body = bytes.split_first_chunk().filter(|(sum, body)| Digest::of(body).0 == **sum);
+        let entries: Vec<(Stamp, Digest)> =
+            body.and_then(|(_, body)| postcard::from_bytes(body).ok()).unwrap_or_default();
+        let known = entries.into_iter().map(|(stamp, hash)| (stamp.identity, (stamp, hash, false)));
+        Self { known: known.collect(), grew: false }
+    }
+
+    pub fn save(&self, path: &Path) -> io::Result<()> {
+        let Some(folder) = path.parent().filter(|_| self.grew) else { return Ok(()) };
+        let keeps_all = self.known.len() <= SPARE_ENTRIES;
+        let entries = self.known.values().filter(|(.., used)| *used || keeps_all);
+        let entries: Vec<(Stamp, Digest)> =
+            entries.map(|(stamp, hash, _)| (*stamp, *hash)).collect();
+        let body = postcard::to_stdvec(&entries).map_err(io::Error::other)?;
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        file.write_all(&[&Digest::of(&body).0[..], &body].concat())?;
+        file.persist(path).map(drop).map_err(|failure| failure.error)
+    }
+
+    /// Fails with `Interrupted` if the file changed while it was read.
+    pub fn hash(&mut self, path: &Path, stamp: Stamp) -> io::Result<Digest> {
+        if let Some((known, hash, used)) = self.known.get_mut(&stamp.identity)
+            && *known == stamp
+        {
+            *used = true;
+            return Ok(*hash);
+        }
+        let is_settled = stamp.is_settled();
+        let file = open_quietly(path)?;
+        let mut hasher = blake3::Hasher::new();
+        // The limit ends the reading of a file that keeps growing.
+        hasher.update_reader((&file).take(stamp.size + 1))?;
+        if Stamp::of(&file.metadata()?) != stamp {
+            return Err(io::ErrorKind::Interrupted.into());
+        }
+        let hash = hasher.finalize().into();
+        if is_settled {
+            self.known.insert(stamp.identity, (stamp, hash, true));
+            self.grew = true;
+        }
+        Ok(hash)
+    }
+}
+
+/// Opens without moving the access time, and without blocking on what has just become a pipe.
+pub fn open_quietly(path: &Path) -> io::Result<File> {
+    let flags = libc::O_NONBLOCK | libc::O_NOFOLLOW | libc::O_NOCTTY;
+    let open = |flags| File::options().read(true).custom_flags(flags).open(path);
+    // Only the owner may ask for the access time to stay.
+    open(flags | libc::O_NOATIME).or_else(|_| open(flags))
+}

@@ -1,0 +1,19 @@
+//! The present state of files and folders, as fingerprints.
+
+mod bytecode;
+mod clock;
+mod files;
+mod globs;
+mod hashes;
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+pub use self::clock::{now, wait_past};
+pub use self::files::Files;
+pub use self::globs::{Ignored, check_glob};
+
+pub fn as_path(bytes: &[u8]) -> &Path {
+    Path::new(OsStr::from_bytes(bytes))
+}
