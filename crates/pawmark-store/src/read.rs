@@ -1,0 +1,78 @@
+//! Reads rows on demand, and checks each against its hash.
+
+use pawmark_core::digest::Digest;
+use pawmark_core::footprint::{
+    Archive, CommandRecord, Discovery, DiscoveryId, Footprint, InputId, Scope, ScopeId,
+};
+use pawmark_core::input::Input;
+use rusqlite::{Connection, Params};
+use serde::de::DeserializeOwned;
+
+use crate::{Error, Store};
+
+/// Runs a query whose columns are a hash and a body.
+pub fn bodies<T: DeserializeOwned>(
+    connection: &Connection,
+    query: &str,
+    parameters: impl Params,
+) -> Result<Vec<T>, Error> {
+    let mut statement = connection.prepare_cached(query)?;
+    let mut rows = statement.query(parameters)?;
+    let mut found = Vec::new();
+    while let Some(row) = rows.next()? {
+        let body = row.get_ref(1)?.as_blob().map_err(|_| Error::Damaged)?;
+        if Digest::of(body) != Digest(row.get(0)?) {
+            return Err(Error::Damaged);
+        }
+        found.push(postcard::from_bytes(body).map_err(|_| Error::Damaged)?);
+    }
+    Ok(found)
+}
+
+impl Store {
+    fn read<T: DeserializeOwned>(&self, query: &str, parameters: impl Params) -> Option<Vec<T>> {
+        let result = bodies(&self.connection, query, parameters);
+        if matches!(result, Err(Error::Damaged)) {
+            self.is_damaged.set(true);
+        }
+        result.ok()
+    }
+
+    /// Runs reads against one state of the store, which is also much faster. It blocks no writer.
+    pub fn consistently<T>(&self, reads: impl FnOnce() -> T) -> T {
+        let _transaction = self.connection.unchecked_transaction();
+        reads()
+    }
+
+    /// The runs of one command, newest first.
+    pub fn command_records(&self, launch: Digest) -> Option<Vec<CommandRecord>> {
+        self.read("SELECT hash, body FROM commands WHERE launch = ? ORDER BY id DESC", [launch.0])
+    }
+
+    /// The latest run of each command, newest first.
+    pub fn commands(&self) -> Option<Vec<CommandRecord>> {
+        self.read(
+            "SELECT hash, body FROM commands
+             WHERE id IN (SELECT max(id) FROM commands GROUP BY launch) ORDER BY time DESC, id DESC",
+            [],
+        )
+    }
+
+    pub fn discovery(&self, id: DiscoveryId) -> Option<Discovery> {
+        self.read("SELECT hash, body FROM discoveries WHERE id = ?", [id.0 as i64])?.pop()
+    }
+}
+
+impl Archive for Store {
+    fn footprints(&self, test: &str) -> Option<Vec<Footprint>> {
+        self.read("SELECT hash, body FROM footprints WHERE test = ? ORDER BY id DESC", [test])
+    }
+
+    fn scope(&self, id: ScopeId) -> Option<Scope> {
+        self.read("SELECT hash, body FROM scopes WHERE id = ?", [id.0 as i64])?.pop()
+    }
+
+    fn input(&self, id: InputId) -> Option<Input> {
+        self.read("SELECT hash, body FROM inputs WHERE id = ?", [id.0 as i64])?.pop()
+    }
+}
