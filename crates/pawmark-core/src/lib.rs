@@ -10,6 +10,7 @@ pub mod listing;
 pub mod marker;
 pub mod path;
 pub mod peer;
+pub mod prost;
 pub mod scratch;
 pub mod selection;
 pub mod text;

@@ -14,6 +14,36 @@ pub fn from_bytes(bytes: &[u8]) -> String {
     text
 }
 
+/// Undoes what editors do to a file: a byte order mark, UTF-16, and other line ends than `\n`.
+pub fn as_saved(bytes: &[u8]) -> Vec<u8> {
+    let wide = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
+        String::from_utf16_lossy(&units).into_bytes()
+    };
+    let mut bytes = match bytes {
+        [0xff, 0xfe, rest @ ..] => wide(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => wide(rest, u16::from_be_bytes),
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => rest.to_vec(),
+    };
+    let mut follows_return = false;
+    bytes.retain_mut(|byte| {
+        let is_kept = !(follows_return && *byte == b'\n');
+        follows_return = *byte == b'\r';
+        if follows_return {
+            *byte = b'\n';
+        }
+        is_kept
+    });
+    bytes
+}
+
+/// Escapes control characters, so that a name cannot steer a terminal or start a line.
+pub fn printable(text: &str) -> String {
+    let shown =
+        |it: char| if it.is_control() { it.escape_default().collect() } else { it.to_string() };
+    text.chars().map(shown).collect()
+}
+
 /// Matches a pattern in which `*` stands for any text and all else for itself. Test names are full
 /// of brackets, so richer globs would surprise.
 pub fn matches(pattern: &str, text: &str) -> bool {

@@ -58,6 +58,17 @@ impl Store {
         )
     }
 
+    /// Checks the whole file first.
+    pub fn count_tests(&self) -> Result<usize, Error> {
+        let verdict: String =
+            self.connection.query_row("PRAGMA quick_check", [], |row| row.get(0))?;
+        if verdict != "ok" {
+            return Err(Error::Damaged);
+        }
+        let query = "SELECT count(DISTINCT test) FROM footprints";
+        Ok(self.connection.query_row(query, [], |row| row.get::<_, i64>(0))? as usize)
+    }
+
     pub fn discovery(&self, id: DiscoveryId) -> Option<Discovery> {
         self.read("SELECT hash, body FROM discoveries WHERE id = ?", [id.0 as i64])?.pop()
     }

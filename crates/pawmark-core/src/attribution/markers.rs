@@ -36,6 +36,12 @@ impl Attribution {
             Marker::Enter(name) => self.enter(actor, runner, name),
             Marker::Leave(name) => self.leave(actor, runner, &name),
             Marker::Finish { test, outcome } => self.end_test(actor, runner, test, outcome),
+            Marker::Doubt(name) => {
+                let scope = self.named(runner, &Name { kind: Kind::Test, name });
+                if let Some(test) = self.test_of(scope) {
+                    test.outcome = test.outcome.max(Outcome::Unfinished);
+                }
+            }
             Marker::Uses { from, to } => {
                 let from = from.map_or(current, |name| self.named(runner, &name));
                 let to = self.named(runner, &to);
@@ -115,14 +121,17 @@ impl Attribution {
             _ => ScopeKind::Module,
         };
         let runner = &mut self.runners[runner];
-        let scope = self.drafts.add(kind, &name.name, self.drafts[runner.scope].group);
+        // What follows a tab only tells namesakes apart.
+        let shown = name.name.split('\t').next().filter(|_| kind != ScopeKind::Test);
+        let scope =
+            self.drafts.add(kind, shown.unwrap_or(&name.name), self.drafts[runner.scope].group);
         runner.named.insert(name.clone(), scope);
         scope
     }
 
     fn enter(&mut self, actor: Actor, runner: usize, name: Name) {
         let scope = match name.kind {
-            Kind::Test | Kind::Fixture => self.fresh(runner, &name),
+            Kind::Test => self.fresh(runner, &name),
             _ => self.named(runner, &name),
         };
         if name.kind == Kind::Test {
@@ -149,7 +158,7 @@ impl Attribution {
     fn end_test(&mut self, actor: Actor, runner: usize, name: String, outcome: Outcome) {
         let name = Name { kind: Kind::Test, name };
         self.leave(actor, runner, &name);
-        let Some(scope) = self.runners[runner].named.remove(&name) else { return };
+        let Some(scope) = self.runners[runner].named.get(&name).copied() else { return };
         self.runners[runner].open.retain(|open| *open != scope);
         let whole = !self.overflowed;
         if let Some(test) = self.test_of(scope) {

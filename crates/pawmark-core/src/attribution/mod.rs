@@ -175,6 +175,13 @@ impl Attribution {
         &self.notices
     }
 
+    /// Whether pytest was loaded although no adapter spoke. Its cache shows that it also ran.
+    pub fn missed_pytest(&self) -> bool {
+        let has = |name: &[u8]| self.tree.ids().any(|id| *self.tree[id].name == *name);
+        let is_unheard = self.runners.is_empty() && self.notices.is_empty();
+        is_unheard && has(b"_pytest") && has(b"lastfailed")
+    }
+
     fn notice(&mut self, notice: Notice) {
         if !self.notices.contains(&notice) {
             self.notices.push(notice);
