@@ -5,7 +5,11 @@ use std::io;
 use std::os::fd::BorrowedFd;
 use std::process::ExitStatus;
 
-use pawmark_core::event::Event;
+use pawmark_core::event::{Event, Interference};
+
+#[cfg(target_os = "linux")]
+mod linux;
+pub mod privilege;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TracerKind {
@@ -64,6 +68,32 @@ pub trait Trace {
 }
 
 /// Does the part of a tracer's set-up that may need privileges.
+///
+/// The ptrace tracer has no such part, so [`Tracer::start`] is the first to tell whether it works.
 pub fn open(kind: TracerKind) -> Result<Box<dyn Tracer>, Unavailable> {
-    Err(Unavailable { cause: format!("{kind:?} is not part of this build"), fix: String::new() })
+    #[cfg(target_os = "linux")]
+    return linux::open(kind);
+    #[cfg(not(target_os = "linux"))]
+    Err(Unavailable {
+        cause: format!("the {kind:?} tracer needs Linux"),
+        fix: "Run Pawmark on Linux, for example in a container or a virtual machine.".into(),
+    })
+}
+
+/// What being traced did to a process, and what the user can do about it.
+pub fn advice(interference: &Interference) -> String {
+    let remedy = "Use the eBPF tracer, which has no such effect: run Pawmark with sudo, or grant \
+                  it `cap_bpf,cap_perfmon=p` with setcap.";
+    match interference {
+        Interference::Ptrace => format!(
+            "A process tried to use ptrace, as debuggers and LeakSanitizer do, and that fails \
+             under the ptrace tracer. {remedy} Or turn leak detection off with \
+             ASAN_OPTIONS=detect_leaks=0."
+        ),
+        Interference::Setuid { path } => format!(
+            "{} ran without its setuid, setgid or file-capability privileges, which the kernel \
+             withholds under the ptrace tracer. {remedy}",
+            String::from_utf8_lossy(path)
+        ),
+    }
 }

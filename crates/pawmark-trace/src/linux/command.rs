@@ -1,0 +1,70 @@
+//! Starts the command as a direct child, with a step of the tracer's between fork and exec.
+
+use std::io::{self, Read, Write};
+use std::os::fd::RawFd;
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command};
+use std::{fs, mem};
+
+use crate::{Launch, StartError, Unavailable};
+
+/// Spawns the command. `explain` describes a failure of `prepare`.
+///
+/// # Safety
+/// `prepare` runs in the forked child, so it may only do what is safe in a signal handler.
+pub unsafe fn spawn(
+    launch: &Launch,
+    mut prepare: impl FnMut() -> io::Result<()> + Send + Sync + 'static,
+    explain: fn(io::Error) -> Unavailable,
+) -> Result<Child, StartError> {
+    let Some((program, arguments)) = launch.command.split_first() else {
+        let error = io::Error::new(io::ErrorKind::InvalidInput, "the command is empty");
+        return Err(StartError::Command(error));
+    };
+    // The child's error number alone would not tell a failed preparation from a failed exec.
+    let (mut verdict, mut witness) = io::pipe().map_err(explain)?;
+    let mut command = Command::new(program);
+    command.args(arguments).env_clear().envs(launch.environment.iter().cloned());
+    // SAFETY: the caller vouches for `prepare`, and a write to a pipe is signal-safe.
+    unsafe {
+        command
+            .pre_exec(move || prepare().or_else(|error| witness.write_all(b"!").and(Err(error))));
+    }
+    let spawned = command.spawn();
+    drop(command);
+    spawned.map_err(|error| match verdict.read(&mut [0]) {
+        Ok(0) => StartError::Command(error),
+        _ => explain(error).into(),
+    })
+}
+
+/// A readable descriptor that the command will inherit.
+#[derive(Clone, Copy)]
+pub struct Inherited {
+    pub descriptor: RawFd,
+    pub device: u64,
+    pub inode: u64,
+}
+
+/// In ascending order.
+pub fn inherited_descriptors() -> io::Result<Vec<Inherited>> {
+    let mut inherited = Vec::new();
+    for entry in fs::read_dir("/proc/self/fd")? {
+        let number = entry?.file_name().to_str().and_then(|name| name.parse().ok());
+        inherited.extend(number.and_then(inheritable));
+    }
+    inherited.sort_by_key(|inherited| inherited.descriptor);
+    Ok(inherited)
+}
+
+fn inheritable(descriptor: RawFd) -> Option<Inherited> {
+    // SAFETY: these calls only query the descriptor, and fail if it has been closed. Zeroes are a
+    // valid `stat`.
+    unsafe {
+        let mut status: libc::stat = mem::zeroed();
+        let wanted = libc::fcntl(descriptor, libc::F_GETFD) == 0
+            && libc::fcntl(descriptor, libc::F_GETFL) & libc::O_ACCMODE != libc::O_WRONLY
+            && libc::fstat(descriptor, &mut status) == 0;
+        wanted.then_some(Inherited { descriptor, device: status.st_dev, inode: status.st_ino })
+    }
+}
