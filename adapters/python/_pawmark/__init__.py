@@ -1,0 +1,1 @@
+"""Pawmark's adapter for pytest. `docs/protocol.md` specifies what it sends."""

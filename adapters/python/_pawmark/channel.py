@@ -1,0 +1,112 @@
+"""Markers and the question: all that the adapter says to Pawmark."""
+
+from __future__ import annotations
+
+import _socket
+import _thread
+import json
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+VERSION = "1"
+PREFIX = b"/dev/null/pawmark/"
+PIECE_BYTES = 4000
+
+
+def as_text(value: str) -> str:
+    """Spells bytes that are not UTF-8 as Pawmark does."""
+    return encode(value).decode("utf-8", "backslashreplace")
+
+
+def encode(text: str) -> bytes:
+    try:
+        return text.encode("utf-8", "surrogateescape")
+    except UnicodeEncodeError:
+        return text.encode("utf-8", "backslashreplace")
+
+
+class Thread(_thread._local):
+    def __init__(self) -> None:
+        self.scopes: list[str] = []
+        # What need not be said again until the scope changes.
+        self.said: set[object] = set()
+
+
+class Channel:
+    def __init__(self, socket: str) -> None:
+        self.socket = socket
+        self.token = f"{os.getpid()}-{time.time_ns()}"
+        self.thread = Thread()
+        # Counts tests and fixtures, whose start changes the scope of other threads too.
+        self.turn = 0
+        # Tests replace these in their modules, as pyfakefs does.
+        self.access = os.access
+        self.get_folder = os.getcwd
+
+    def send(self, *fields: str) -> None:
+        escaped = (field.replace("\\", "\\\\").replace("\t", "\\t") for field in fields)
+        message = encode("\t".join(escaped).replace("\0", "\\0"))
+        while len(message) > PIECE_BYTES:
+            self.access(PREFIX + b"+" + message[:PIECE_BYTES], 0)
+            message = message[PIECE_BYTES:]
+        self.access(PREFIX + b"=" + message, 0)
+
+    def is_news(self, what: object) -> bool:
+        """Whether this is the first time that the current scope meets something."""
+        said, key = self.thread.said, (self.turn, what)
+        if key in said:
+            return False
+        said.add(key)
+        return True
+
+    def absolute(self, path: str) -> str:
+        try:
+            return path if path.startswith("/") else f"{self.get_folder()}/{path}"
+        except OSError:
+            return "/dev/null"
+
+    @property
+    def scope(self) -> str:
+        scopes = self.thread.scopes
+        return scopes[-1] if scopes else ""
+
+    def enter(self, scope: str) -> None:
+        self.turn += scope.startswith(("test:", "fixture:"))
+        self.thread.scopes.append(scope)
+        self.thread.said = set()
+        self.send("enter", scope)
+
+    def leave(self, scope: str) -> None:
+        scopes = self.thread.scopes
+        if scope in scopes:
+            del scopes[-1 - scopes[::-1].index(scope)]
+        self.thread.said = set()
+        self.send("leave", scope)
+
+    @contextmanager
+    def within(self, scope: str) -> Iterator[None]:
+        self.enter(scope)
+        try:
+            yield
+        finally:
+            self.leave(scope)
+
+    def ask(self, question: dict[str, Any]) -> tuple[bool, set[int]]:
+        """Returns whether tests are recorded one by one, and the positions of those to skip."""
+        connection = _socket.socket(_socket.AF_UNIX)
+        line = b""
+        try:
+            connection.settimeout(None)
+            connection.connect(self.socket.replace("@", "\0", 1))
+            connection.sendall(json.dumps({"token": self.token, **question}).encode() + b"\n")
+            while not line.endswith(b"\n") and (piece := connection.recv(1 << 16)):
+                line += piece
+            answer = json.loads(line)
+        except (OSError, ValueError):
+            return False, set()
+        finally:
+            connection.close()
+        return answer["recording"], set(answer["skip"])

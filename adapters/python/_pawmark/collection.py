@@ -1,0 +1,120 @@
+"""Sorts pytest's start-up and collection into scopes."""
+
+from __future__ import annotations
+
+import functools
+import os
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import pytest
+
+from _pawmark.imports import Imports, file_of
+
+# Pytest calls these hooks of a conftest only for the tests beneath it.
+LOCAL_HOOKS = re.compile(
+    "pytest_(runtest_(setup|call|teardown|makereport|logreport|logstart|logfinish)|pyfunc_call"
+    "|generate_tests|collect_file|collect_directory|ignore_collect|pycollect_.*|assertrepr_compare"
+    "|addoption|report_header|terminal_summary)"
+)
+
+
+class Collection:
+    def __init__(self, config: pytest.Config, imports: Imports) -> None:
+        self.config, self.imports, self.channel = config, imports, imports.channel
+        self.declared: set[Path] = set()
+        # The plugins and conftests that can reach every test.
+        self.plugins: set[str] = set()
+        manager: Any = config.pluginmanager
+        manager.register = self.registering(manager.register)
+        manager._importconftest = self.importing_conftest(manager._importconftest)
+        manager._set_initial_conftests = self.channel.within("search")(
+            manager._set_initial_conftests
+        )
+
+    def scope_of(self, path: Path) -> str:
+        return f"module:./{os.path.relpath(path, self.config.rootpath)}"
+
+    def registering(self, original: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(original)
+        def register(plugin: Any, name: str | None = None) -> Any:
+            if not isinstance(plugin, ModuleType):
+                module = getattr(plugin, "__module__", "")
+            elif os.path.basename(file_of(plugin)) == "conftest.py":
+                self.register_conftest(plugin)
+                return original(plugin, name)
+            else:
+                module = plugin.__name__
+            if self.channel.scope == "aside" or isinstance(plugin, ModuleType):
+                self.plugins.add(module)
+            if self.imports.scopes.get(module):
+                self.imports.link("runner", self.imports.scopes[module])
+            with self.channel.within("runner"):
+                return original(plugin, name)
+
+        return register
+
+    def register_conftest(self, module: ModuleType) -> None:
+        scope = self.scope_of(Path(file_of(module)))
+        # With `--import-mode=importlib` no import hook has seen it.
+        self.imports.describe("conftest", module, scope)
+        hooks = [name for name in vars(module) if name.startswith("pytest_")]
+        if not all(map(LOCAL_HOOKS.fullmatch, hooks)):
+            self.plugins.add(scope)
+            self.imports.link("runner", scope)
+
+    def importing_conftest(self, original: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(original)
+        def import_conftest(conftestpath: Path, *arguments: Any, **options: Any) -> Any:
+            with self.channel.within(self.scope_of(conftestpath)):
+                return original(conftestpath, *arguments, **options)
+
+        return import_conftest
+
+    def declare(self, path: Path) -> str:
+        """Returns the scope of a file, which may not exist."""
+        scope = self.scope_of(path)
+        if path not in self.declared:
+            self.declared.add(path)
+            with self.channel.within(scope):
+                self.channel.send("code", str(path))
+        return scope
+
+    def scope_with_conftests(self, path: Path) -> str:
+        is_new = path not in self.declared or path.name == "conftest.py"
+        scope = self.declare(path)
+        limit = getattr(self.config.pluginmanager, "_confcutdir", None)
+        for folder in path.parents if is_new else ():
+            if limit and folder in Path(limit).parents:
+                break
+            self.imports.link(scope, self.declare(folder / "conftest.py"))
+        return scope
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_load_initial_conftests(self) -> Iterator[None]:
+        with self.channel.within("runner"):
+            yield
+
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_collection(self) -> Iterator[None]:
+        with self.channel.within("search"):
+            yield
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_collection_modifyitems(self) -> Iterator[None]:
+        with self.channel.within("runner"):
+            yield
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> Iterator[None]:
+        file = collector.getparent(pytest.File)
+        # In pytest 7 a package is a file, and its collection searches the folder.
+        if file is None or isinstance(file, pytest.Package):
+            yield
+            return
+        with self.channel.within(self.scope_with_conftests(file.path)):
+            yield
+            self.imports.adopt_strays("")

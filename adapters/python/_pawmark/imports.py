@@ -1,0 +1,270 @@
+"""Gives each module a scope, and links it to the modules that it imports.
+
+Python runs a module once, so a second importer causes no syscall. Only these hooks see it.
+"""
+
+from __future__ import annotations
+
+import builtins
+import os
+import re
+import sys
+from collections.abc import Callable, Iterable
+from importlib import machinery
+from typing import Any, TypeVar
+
+from _pawmark.channel import Channel
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+BOOTSTRAP: Any = sys.modules["_frozen_importlib"]
+ENDINGS = "/".join(["", *machinery.all_suffixes()])
+EXTENSIONS = tuple(machinery.EXTENSION_SUFFIXES)
+STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
+
+# Standard modules that keep the files which they read for a caller.
+STANDARD_HOLDERS = {"gettext", "linecache", "locale", "mimetypes", "zoneinfo"}
+RUNNER_PACKAGES = {"__main__", "_pawmark", "_pytest", "pluggy", "py", "pytest", "sitecustomize"}
+
+
+def hidden(function: Function) -> Function:
+    """Passes a function off as part of the import system, which warnings and tracebacks skip."""
+    function.__code__ = function.__code__.replace(co_filename="<frozen importlib._bootstrap>")
+    return function
+
+
+def attribute(module: object, name: str) -> Any:
+    """Reads a module's variable without waking a lazy module."""
+    try:
+        return object.__getattribute__(module, "__dict__").get(name)
+    except (AttributeError, TypeError):
+        return None
+
+
+def file_of(module: object) -> str:
+    file = attribute(module, "__file__")
+    return file if isinstance(file, str) else ""
+
+
+def is_installed(file: str) -> bool:
+    return "/site-packages/" in file or "/dist-packages/" in file
+
+
+def is_standard(file: str) -> bool:
+    return file.startswith(STANDARD_LIBRARY) and not is_installed(file)
+
+
+class Imports:
+    def __init__(self, channel: Channel) -> None:
+        self.channel = channel
+        # By module name. Modules that are part of the runner's start-up have "".
+        self.scopes: dict[str, str] = {}
+        self.scopes_by_file: dict[str, str] = {}
+        self.links: set[tuple[str, str]] = set()
+        # By importing file: the packages that it has a name for.
+        self.packages: dict[str, set[str]] = {}
+
+    def install(self, sought: Iterable[str]) -> None:
+        self.explain_start_up(sought)
+        for name, module in list(sys.modules.items()):
+            self.scopes[name] = ""
+            if self.may_hold(name, file_of(module)):
+                self.scopes[name] = f"module:{name}"
+                self.channel.send("holds", self.scopes[name])
+            self.describe_native(name, file_of(module))
+            self.adapt(name, module)
+        self.wrap_statements()
+        self.wrap_loading()
+        self.wrap_finder()
+
+    def explain_start_up(self, sought: Iterable[str]) -> None:
+        """Python listed the folders on its path, but only to look for these names."""
+        stems = "/".join(sorted(name for name in {*sought, *sys.modules} if "." not in name))
+        for entry in sys.path:
+            folder = self.channel.absolute(str(entry))
+            self.channel.send("explained", folder)
+            self.channel.send("names", folder, stems, ENDINGS)
+            self.channel.send("names", folder, "*", ".pth")
+
+    def wrap_statements(self) -> None:
+        original, is_news = builtins.__import__, self.channel.is_news
+
+        @hidden
+        def __import__(
+            name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
+        ) -> Any:
+            try:
+                return original(name, globals, locals, fromlist, level)
+            finally:
+                names = tuple(fromlist) if isinstance(fromlist, (tuple, list)) else ()
+                try:
+                    if is_news((name, names, level, id(globals))):
+                        self.imported(name, globals if type(globals) is dict else {}, names, level)
+                except (TypeError, ImportError, AttributeError):
+                    # The import has raised its own error for these arguments.
+                    pass
+
+        builtins.__import__ = __import__
+
+    def imported(self, name: str, caller: dict[str, Any], names: Iterable[str], level: int) -> None:
+        if level:
+            package = caller.get("__package__") or caller.get("__name__", "")
+            name = BOOTSTRAP._resolve_name(name, package, level)
+        if "*" in names:
+            names = attribute(sys.modules.get(name), "__all__") or ()
+        targets = [name, *(f"{name}.{part}" for part in names)]
+        file = caller.get("__file__") or ""
+        importer = self.scopes_by_file.get(file) or self.scopes.get(caller.get("__name__", ""))
+        for scope in filter(None, map(self.scopes.get, targets)):
+            if importer:
+                self.link(importer, scope)
+            if importer != self.channel.scope:
+                # Code that belongs to no module may keep what it imported, for later tests.
+                self.channel.send("uses" if importer else "loads", scope)
+        if importer and file and not is_installed(file) and not is_standard(file):
+            bound = targets[1:] or [name.partition(".")[0]]
+            self.packages.setdefault(file, set()).update(filter(self.is_package, bound))
+
+    def is_package(self, name: str) -> bool:
+        return attribute(sys.modules.get(name), "__path__") is not None
+
+    def link(self, importer: str, scope: str) -> None:
+        if (importer, scope) not in self.links:
+            self.links.add((importer, scope))
+            self.channel.send("link", importer, scope)
+
+    def wrap_loading(self) -> None:
+        original, channel = BOOTSTRAP._find_and_load, self.channel
+
+        @hidden
+        def _find_and_load(name: str, import_: object, *more: Any, **options: Any) -> Any:
+            # Nothing tells who keeps the result of `import_module`.
+            verb = "loads" if import_ is BOOTSTRAP._gcd_import else "uses"
+            if name in sys.modules:
+                if self.scopes.get(name) and channel.is_news(name):
+                    channel.send(verb, self.scopes[name])
+                return original(name, import_, *more, **options)
+            scope = self.begin(name, verb)
+            try:
+                return original(name, import_, *more, **options)
+            finally:
+                self.end(name, scope)
+
+        BOOTSTRAP._find_and_load = _find_and_load
+
+    def begin(self, name: str, verb: str) -> str:
+        self.adopt_strays("")
+        parent, _, last = name.rpartition(".")
+        # Several files are called `conftest`, and each already has a scope of its own.
+        is_conftest = last == "conftest" and self.channel.scope.endswith("/conftest.py")
+        scope = self.scopes[name] = self.channel.scope if is_conftest else f"module:{name}"
+        self.channel.send(verb, scope)
+        self.channel.enter(scope)
+        if self.scopes.get(parent):
+            self.link(scope, self.scopes[parent])
+        return scope
+
+    def end(self, name: str, scope: str) -> None:
+        module = sys.modules.get(name)
+        self.describe(name, module, scope)
+        self.adapt(name, module)
+        self.adopt_strays(name)
+        self.channel.leave(scope)
+
+    def describe(self, name: str, module: object, scope: str) -> None:
+        file = file_of(module)
+        if file:
+            self.scopes_by_file[file] = scope
+            self.channel.send("code", self.channel.absolute(file))
+        if self.may_hold(name, file):
+            self.channel.send("holds", scope)
+        self.describe_native(name, file)
+
+    def describe_native(self, name: str, file: str) -> None:
+        """Native code reads variables unseen."""
+        if name == "_ctypes" or (file.endswith(EXTENSIONS) and not is_standard(file)):
+            self.channel.send("environment")
+
+    def may_hold(self, name: str, file: str) -> bool:
+        if is_standard(file):
+            return name in STANDARD_HOLDERS
+        return bool(file) and name.partition(".")[0] not in RUNNER_PACKAGES
+
+    def adopt_strays(self, finished: str) -> None:
+        """Modules that were put in `sys.modules` by hand belong to the scope that did it."""
+        scope = self.channel.scope if self.channel.scope.startswith("module:") else ""
+        try:
+            for name in reversed(sys.modules):
+                if name not in self.scopes:
+                    self.scopes[name] = scope
+                elif name != finished:
+                    return
+        except RuntimeError:
+            # Another thread is importing.
+            for name in list(sys.modules):
+                self.scopes.setdefault(name, scope)
+
+    def wrap_finder(self) -> None:
+        finder: Any = machinery.FileFinder
+        original, channel = finder.find_spec, self.channel
+
+        @hidden
+        def find_spec(self: Any, fullname: str, target: object = None) -> Any:
+            stem = fullname.rpartition(".")[2]
+            channel.send("names", channel.absolute(self.path), stem, ENDINGS)
+            return original(self, fullname, target)
+
+        finder.find_spec = find_spec
+        finder._fill_cache = self.set_aside(finder._fill_cache)
+
+    def set_aside(self, original: Callable[..., Any]) -> Callable[..., Any]:
+        """For a listing whose meaning is reported in another way."""
+        send = self.channel.send
+
+        def wrapper(*arguments: Any) -> Any:
+            send("enter", "aside")
+            try:
+                return original(*arguments)
+            finally:
+                send("leave", "aside")
+
+        return wrapper
+
+    def adapt(self, name: str, module: Any) -> None:
+        """The search for installed packages lists every folder on the path."""
+        if name not in ("importlib.metadata", "importlib_metadata"):
+            return
+        folder, channel = attribute(module, "FastPath"), self.channel
+        if not (hasattr(folder, "search") and hasattr(folder, "children")):
+            return
+        original = folder.search
+
+        def search(self: Any, name: object) -> Any:
+            root = channel.absolute(str(self.root))
+            channel.send("read", root)
+            channel.send("names", root, "*", ".dist-info/.egg-info/EGG-INFO")
+            return original(self, name)
+
+        folder.search = search
+        folder.children = self.set_aside(folder.children)
+
+    def link_mentions(self) -> None:
+        """After `import shop`, a file can use `shop.tax` if any other has imported that."""
+        children: dict[str, list[tuple[str, str]]] = {}
+        for name in [name for name, scope in list(self.scopes.items()) if scope]:
+            parent, _, last = name.rpartition(".")
+            children.setdefault(parent, []).append((name, last))
+        for file, packages in list(self.packages.items()):
+            pending = [package for package in packages if package in children]
+            if not pending or file not in self.scopes_by_file:
+                continue
+            try:
+                with open(file, encoding="utf-8", errors="replace") as source:
+                    words = set(re.findall(r"[.'\"](\w+)", source.read()))
+            except OSError:
+                continue
+            while pending:
+                for name, last in children.get(pending.pop(), ()):
+                    if last in words:
+                        self.link(self.scopes_by_file[file], self.scopes[name])
+                        pending.append(name)

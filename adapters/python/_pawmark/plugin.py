@@ -1,0 +1,165 @@
+"""Joins a pytest session: asks which tests to run, and drops the others."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from _pawmark import launch, variables
+from _pawmark.channel import VERSION, Channel, as_text
+from _pawmark.collection import Collection
+from _pawmark.imports import Imports
+from _pawmark.recorder import Recorder
+
+if TYPE_CHECKING:
+    from _pawmark.boot import Watcher
+
+SUPPORTED = ("7", "8", "9")
+
+# Pytest reads these to lay out its report.
+TERMINAL = {b"TERM", b"COLUMNS", b"LINES"}
+
+# With these options pytest collects tests only to print something about them.
+LISTING = ("collectonly", "showfixtures", "show_fixtures_per_test")
+
+# These options make the choice of tests depend on pytest's own cache.
+REMEMBERING = ("lf", "stepwise", "stepwise_skip")
+
+# Marks that make a test need others. All tests that have one run together.
+ORDERING_MARKS = {"dependency", "depends", "incremental"}
+
+
+def join(config: pytest.Config, watcher: Watcher) -> None:
+    channel = Channel(watcher.injection.values[variables.SOCKET])
+    watcher.injection.hide(os.environ)
+    if pytest.__version__.partition(".")[0] not in SUPPORTED:
+        version = pytest.__version__
+        channel.send("notice", f"pytest {version} counts as one test; 7 to 9 are supported")
+        return
+    channel.send("hello", VERSION, channel.token, "pytest")
+    imports = Imports(channel)
+    imports.install(watcher.sought)
+    collection = Collection(config, imports)
+    config.pluginmanager.register(collection, "pawmark-collection")
+    config.pluginmanager.register(Selector(collection, watcher), "pawmark")
+
+
+class Selector:
+    def __init__(self, collection: Collection, watcher: Watcher) -> None:
+        self.collection, self.channel = collection, collection.channel
+        self.injection = watcher.injection
+        environment = launch.environment()
+        # The question without its tests. Workers ask with their controller's.
+        self.launch: dict[str, Any] = {
+            "facts": launch.python_facts(environment),
+            "variables": environment,
+        }
+        self.recorder: Recorder | None = None
+        self.has_workers = False
+        self.skipped: list[str] = []
+        for name in [*watcher.environment.early, *map(os.fsencode, launch.steering(environment))]:
+            self.variable_read(name)
+        watcher.environment.report = self.variable_read
+
+    def variable_read(self, name: bytes | None) -> None:
+        if name == b"PYTEST_CURRENT_TEST" or not self.channel.is_news(name):
+            return
+        if name is None:
+            self.channel.send("environment")
+        elif name not in TERMINAL or self.recorder or self.channel.scope.startswith("module:"):
+            self.channel.send("variable", os.fsdecode(name))
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_cmdline_parse(self) -> Iterator[None]:
+        # The search for configuration and plugins counts by its result.
+        with self.channel.within("aside"):
+            yield
+        config = self.collection.config
+        self.launch["facts"].update(launch.pytest_facts(config))
+        self.launch["settings"] = launch.settings(config)
+        if basetemp := config.getoption("basetemp", None):
+            self.channel.send("temporary", self.channel.absolute(str(basetemp)))
+        if any(config.getoption(name, False) for name in REMEMBERING):
+            self.pin("pytest chooses tests from its own cache")
+
+    def pin(self, why: str) -> None:
+        """Makes the command start next time too."""
+        with self.channel.within("aside"):
+            self.channel.send("pin", why)
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_collection_finish(self, session: pytest.Session) -> Iterator[None]:
+        if not any(session.config.getoption(it, False) for it in LISTING):
+            self.select(session.config, session.items)
+        with self.channel.within("runner"):
+            yield
+
+    def select(self, config: pytest.Config, items: list[pytest.Item]) -> None:
+        own = {**self.launch, "all": launch.reason_to_run_all(config)}
+        shared = getattr(config, "workerinput", {}).get("pawmark", own)
+        plugins = {"pytest's plugins": launch.spell(self.collection.plugins)}
+        ordered = [
+            position
+            for position, item in enumerate(items)
+            if any(mark.name in ORDERING_MARKS for mark in item.iter_markers())
+        ]
+        with self.channel.within("aside"):
+            self.collection.imports.link_mentions()
+            is_recording, skip = self.channel.ask(
+                {
+                    **shared,
+                    "facts": {**shared["facts"], **plugins},
+                    "tests": [as_text(item.nodeid) for item in items],
+                    "together": [ordered],
+                }
+            )
+        if is_recording and not self.recorder:
+            # Registered last, so that its hooks enclose those of every other plugin.
+            self.recorder = Recorder(self.collection)
+            config.pluginmanager.register(self.recorder, "pawmark-recorder")
+        if skip:
+            dropped = [items[position] for position in sorted(skip)]
+            items[:] = [item for position, item in enumerate(items) if position not in skip]
+            self.skipped += [as_text(item.nodeid) for item in dropped]
+            config.hook.pytest_deselected(items=dropped)
+
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtestloop(self) -> Iterator[None]:
+        # From here to the end, work outside tests is reporting, and the command's alone.
+        self.channel.enter("aside")
+        yield
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        with self.channel.within("aside"):
+            self.collection.imports.link_mentions()
+        getattr(session.config, "workeroutput", {})["pawmark"] = self.skipped
+        if self.skipped and session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
+            session.exitstatus = pytest.ExitCode.OK
+
+    def pytest_unconfigure(self) -> None:
+        if not self.recorder and not self.has_workers:
+            self.pin("pytest ran no tests")
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_setupnodes(self, specs: list[Any]) -> None:
+        self.has_workers = True
+        # Workers must agree on the tests, so either all of them have the adapter or none has.
+        if all(spec.popen and not (spec.python or spec.chdir or spec.env) for spec in specs):
+            self.injection.expose(os.environ)
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_configure_node(self, node: Any) -> None:
+        node.workerinput["pawmark"] = {**self.launch, "all": launch.reason_to_run_all(node.config)}
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, node: Any) -> None:
+        skipped = getattr(node, "workeroutput", {}).get("pawmark")
+        reporter = node.config.pluginmanager.get_plugin("terminalreporter")
+        if skipped and not self.skipped:
+            self.skipped = skipped
+            if reporter:
+                reporter.stats.setdefault("deselected", []).extend(skipped)

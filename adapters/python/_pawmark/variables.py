@@ -1,0 +1,75 @@
+"""Sees which environment variables are read, and hides Pawmark's own."""
+
+from __future__ import annotations
+
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator, MutableMapping
+
+    Variables = dict[bytes, bytes]
+else:
+    Variables = dict
+
+SOCKET = "PAWMARK_SOCKET"
+FOLDER = "PAWMARK_PYTHON"
+
+
+class Injection:
+    """The variables that bring the adapter into a child."""
+
+    def __init__(self) -> None:
+        names = (SOCKET, FOLDER, "PAWMARK_STDIN")
+        self.values = {name: os.environ.get(name, "") for name in names}
+
+    def hide(self, environment: MutableMapping[str, str]) -> None:
+        for name in self.values:
+            environment.pop(name, None)
+        entries = environment.get("PYTHONPATH", "").split(os.pathsep)
+        others = [entry for entry in entries if entry != self.values[FOLDER]]
+        if not others:
+            del environment["PYTHONPATH"]
+        elif others != entries:
+            environment["PYTHONPATH"] = os.pathsep.join(others)
+
+    def expose(self, environment: MutableMapping[str, str]) -> None:
+        self.hide(environment)
+        environment.update(self.values)
+        entries = (self.values[FOLDER], environment.get("PYTHONPATH"))
+        environment["PYTHONPATH"] = os.pathsep.join(filter(None, entries))
+
+
+class Watched(Variables):
+    """Stands behind `os.environ`, and reports each name that is read. `None` means all of them."""
+
+    def __init__(self, values: Variables) -> None:
+        super().__init__(values)
+        self.early: set[bytes | None] = set()
+        self.report: Callable[[bytes | None], None] = self.early.add
+        self.sweep: list[bytes] = []
+
+    def __getitem__(self, name: bytes) -> bytes:
+        # A copy reads every name in order, which says nothing about the volatile ones.
+        if self.sweep[-1:] == [name]:
+            del self.sweep[-1:]
+        else:
+            self.sweep = []
+            self.report(name)
+        return super().__getitem__(name)
+
+    def __iter__(self) -> Iterator[bytes]:
+        self.report(None)
+        names = list(self.keys())
+        self.sweep = names[::-1]
+        return iter(names)
+
+    def __reduce__(self) -> tuple[type, tuple[object]]:
+        self.report(None)
+        return dict, (list(self.items()),)
+
+
+def watch() -> Watched:
+    watched = Watched(vars(os.environ)["_data"])
+    vars(os.environ)["_data"] = vars(os.environb)["_data"] = watched
+    return watched
