@@ -1,0 +1,142 @@
+//! Finds out what works on this machine, by trying it.
+
+use std::process::{Command, Stdio};
+
+use pawmark_core::event::Action;
+use pawmark_store::{FORMAT_VERSION, Store};
+use pawmark_trace::privilege::Privileges;
+use pawmark_trace::{Launch, StartError, Tracer, TracerKind, Unavailable};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use serde::Serialize;
+
+use crate::project::{self, Project};
+use crate::run::tracer_name;
+use crate::{config, inject};
+
+#[derive(Debug, Serialize)]
+pub struct Check {
+    pub name: &'static str,
+    pub ok: bool,
+    pub detail: String,
+    pub fix: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Diagnosis {
+    /// Whether `pawmark run` can record here.
+    pub ok: bool,
+    pub checks: Vec<Check>,
+}
+
+fn check(name: &'static str, result: Result<String, Unavailable>) -> Check {
+    match result {
+        Ok(detail) => Check { name, ok: true, detail, fix: None },
+        Err(Unavailable { cause, fix }) => Check { name, ok: false, detail: cause, fix: Some(fix) },
+    }
+}
+
+fn broken(cause: impl ToString, fix: &str) -> Unavailable {
+    Unavailable { cause: cause.to_string(), fix: fix.into() }
+}
+
+pub fn diagnose(project: Result<Project, project::Error>, privileges: &Privileges) -> Diagnosis {
+    let try_tracer = |kind| {
+        let tracer = privileges.open(kind);
+        privileges.renounce();
+        check(tracer_name(kind), tracer.and_then(trace_a_shell))
+    };
+    let mut checks = Vec::from([TracerKind::Ebpf, TracerKind::Ptrace].map(try_tracer));
+    let mut ok = checks.iter().any(|tracer| tracer.ok);
+    match project {
+        Ok(project) => {
+            let file = project.root.join(config::FILE_NAME);
+            let with = if file.exists() { "with a valid" } else { "without a" };
+            let detail = format!("{}, {with} {}", project.root.display(), config::FILE_NAME);
+            let records = check("records", records(&project));
+            ok &= records.ok;
+            checks.extend([
+                check("project", Ok(detail)),
+                records,
+                check("pytest", pytest(&project)),
+            ]);
+        }
+        Err(error) => {
+            ok = false;
+            checks.push(check("project", Err(broken(error, "Correct that, and try again."))));
+        }
+    }
+    Diagnosis { ok, checks }
+}
+
+fn trace_a_shell(tracer: Box<dyn Tracer>) -> Result<String, Unavailable> {
+    const WITNESS: &str = "/dev/null/doctor";
+    let script = format!("test -e {WITNESS}");
+    let command = ["/bin/sh", "-c", &script].map(Into::into).to_vec();
+    let mut trace =
+        tracer.start(&Launch { command, environment: vec![] }).map_err(|error| match error {
+            StartError::Tracer(unavailable) => unavailable,
+            StartError::Command(error) => {
+                broken(format!("cannot run /bin/sh: {error}"), "Install a shell.")
+            }
+        })?;
+    let (mut is_seen, mut has_ended) = (false, false);
+    while !has_ended {
+        let second = Timespec { tv_sec: 1, tv_nsec: 0 };
+        let _ = poll(&mut [PollFd::from_borrowed_fd(trace.ready(), PollFlags::IN)], Some(&second));
+        has_ended = !matches!(trace.status(), Ok(None));
+        trace.drain(&mut |event| {
+            is_seen |= matches!(event.action, Action::Lookup { path, .. } if path == WITNESS.as_bytes());
+        });
+    }
+    let silent =
+        || broken("it starts, but reports nothing", "Use the other tracer, with --tracer.");
+    is_seen.then(|| "traced a test program".into()).ok_or_else(silent)
+}
+
+fn records(project: &Project) -> Result<String, Unavailable> {
+    let folder = project.records_folder();
+    let holder = if folder.exists() { &folder } else { &project.root };
+    if let Err(error) = rustix::fs::access(holder, rustix::fs::Access::WRITE_OK) {
+        let cause = format!("cannot write in {}: {error}", holder.display());
+        return Err(broken(cause, "Make that folder yours to write in."));
+    }
+    if !Store::exists(&folder) {
+        return Ok("none yet".into());
+    }
+    match Store::open(&folder).and_then(|store| store.count_tests()) {
+        Ok(count) => Ok(format!("{} in format {FORMAT_VERSION}", crate::summary::tests(count))),
+        Err(error @ pawmark_store::Error::Damaged) => {
+            Err(broken(error, "Delete .pawmark, and the next run records everything again."))
+        }
+        Err(error) => Err(broken(error, "Until then, runs skip nothing and record nothing.")),
+    }
+}
+
+fn pytest(project: &Project) -> Result<String, Unavailable> {
+    let unwritable = |error| broken(error, "Set XDG_CACHE_HOME to a folder that you may write in.");
+    inject::extract(project).map_err(unwritable)?;
+    let script = "import sys, pytest; print(*sys.version_info[:2], pytest.__version__)";
+    let mut python = Command::new("python3");
+    python.args(["-c", script]).env_clear().envs(project.environment.0.iter().cloned());
+    let output = python.stdin(Stdio::null()).stderr(Stdio::null()).output();
+    let output =
+        output.map(|it| String::from_utf8_lossy(&it.stdout).into_owned()).unwrap_or_default();
+    let numbers: Vec<u32> = output.split([' ', '.']).map_while(|part| part.parse().ok()).collect();
+    let (Some(version), [major, minor, pytest, ..]) =
+        (output.split_whitespace().nth(2), &numbers[..])
+    else {
+        return Ok(
+            "not in the python3 on PATH; the adapter works in whichever one a command starts"
+                .into(),
+        );
+    };
+    let found = format!("pytest {version} on Python {major}.{minor}");
+    if (*major, *minor) >= (3, 9) && (7..=9).contains(pytest) {
+        Ok(found)
+    } else {
+        Err(broken(
+            format!("{found} counts as one test"),
+            "Use pytest 7 to 9 on Python 3.9 or later.",
+        ))
+    }
+}

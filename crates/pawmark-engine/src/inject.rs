@@ -1,0 +1,105 @@
+//! Puts the adapters on disk, and in the command's environment.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use pawmark_core::digest::Digest;
+
+use crate::invocation::Environment;
+use crate::project::Project;
+use crate::protocol::SOCKET_VARIABLE;
+
+/// Tells `pawmark test` which standard input is the run's own.
+pub const STDIN_VARIABLE: &str = "PAWMARK_STDIN";
+
+/// The folder that was put first in `PYTHONPATH`.
+const PYTHON_VARIABLE: &str = "PAWMARK_PYTHON";
+
+macro_rules! embed {
+    ($($name:literal),* $(,)?) => {
+        &[$(($name, include_str!(concat!("../../../adapters/python/", $name)))),*]
+    };
+}
+
+const PYTHON_FILES: &[(&str, &str)] = embed![
+    "sitecustomize.py",
+    "_pawmark/__init__.py",
+    "_pawmark/boot.py",
+    "_pawmark/channel.py",
+    "_pawmark/collection.py",
+    "_pawmark/imports.py",
+    "_pawmark/launch.py",
+    "_pawmark/plugin.py",
+    "_pawmark/recorder.py",
+    "_pawmark/variables.py",
+];
+
+/// Returns the folder of the Python adapter. It is named after its content, so it is written once.
+pub fn extract(project: &Project) -> io::Result<PathBuf> {
+    let environment = &project.environment;
+    let absolute = |name| environment.get(name).map(Path::new).filter(|path| path.is_absolute());
+    let cache = absolute("XDG_CACHE_HOME").map(Path::to_path_buf);
+    let cache = cache.or_else(|| Some(absolute("HOME")?.join(".cache")));
+    let in_cache = cache.and_then(|cache| extract_into(&cache.join("pawmark")).ok());
+    in_cache.map_or_else(|| extract_into(&project.records_folder()), Ok)
+}
+
+fn extract_into(parent: &Path) -> io::Result<PathBuf> {
+    if parent.as_os_str().as_bytes().contains(&b':') {
+        return Err(io::Error::other("PYTHONPATH cannot hold a folder with a colon in its path"));
+    }
+    let digest = Digest::of_parts(PYTHON_FILES.iter().flat_map(|(name, text)| [name, text]));
+    let folder = parent.join(format!("python-{digest}"));
+    for (name, text) in PYTHON_FILES {
+        // Cleaners delete single files from caches.
+        let path = folder.join(name);
+        if !fs::metadata(&path).is_ok_and(|found| found.len() == text.len() as u64) {
+            let holder = path.parent().unwrap_or(&folder);
+            fs::create_dir_all(holder)?;
+            let draft = holder.join(format!(".{}", crate::protocol::unique_token()));
+            fs::write(&draft, text)?;
+            fs::rename(draft, path)?;
+        }
+    }
+    Ok(folder)
+}
+
+pub fn expose(environment: &mut Environment, socket: &str, python: Option<&Path>) {
+    environment.set(SOCKET_VARIABLE, socket);
+    environment.set(STDIN_VARIABLE, stdin_identity());
+    if let Some(python) = python {
+        let mut path = OsString::from(python);
+        // An empty entry would put the current folder on the path.
+        if let Some(rest) = environment.get("PYTHONPATH").filter(|rest| !rest.is_empty()) {
+            path.extend([OsStr::new(":"), rest]);
+        }
+        environment.set("PYTHONPATH", path);
+        environment.set(PYTHON_VARIABLE, python);
+    }
+}
+
+/// Takes out what [`expose`] put in.
+pub fn hide(environment: &mut Environment) {
+    if let (Some(ours), Some(path)) =
+        (environment.get(PYTHON_VARIABLE), environment.get("PYTHONPATH"))
+    {
+        let entries = path.as_bytes().split(|byte| *byte == b':');
+        let rest =
+            entries.filter(|entry| *entry != ours.as_bytes()).collect::<Vec<_>>().join(&b':');
+        if rest.is_empty() {
+            environment.remove("PYTHONPATH");
+        } else {
+            environment.set("PYTHONPATH", OsStr::from_bytes(&rest));
+        }
+    }
+    for name in [SOCKET_VARIABLE, STDIN_VARIABLE, PYTHON_VARIABLE] {
+        environment.remove(name);
+    }
+}
+
+pub fn stdin_identity() -> String {
+    let status = rustix::fs::fstat(io::stdin());
+    status.map(|status| format!("{}:{}", status.st_dev, status.st_ino)).unwrap_or_default()
+}

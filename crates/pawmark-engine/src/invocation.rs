@@ -1,0 +1,60 @@
+//! A command as the user gave it.
+
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
+
+use pawmark_core::text;
+
+use crate::project::Values;
+
+#[derive(Clone, Debug, Default)]
+pub struct Environment(pub Vec<(OsString, OsString)>);
+
+impl Environment {
+    pub fn get(&self, name: &str) -> Option<&OsStr> {
+        self.0.iter().find(|(known, _)| known == name).map(|(_, value)| value.as_os_str())
+    }
+
+    pub fn set(&mut self, name: &str, value: impl Into<OsString>) {
+        self.remove(name);
+        self.0.push((name.into(), value.into()));
+    }
+
+    pub fn remove(&mut self, name: &str) {
+        self.0.retain(|(known, _)| known != name);
+    }
+
+    pub fn values(&self) -> Values {
+        // Of two entries with one name, programs see the first.
+        self.0.iter().rev().map(|(name, value)| (as_text(name), as_text(value))).collect()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Invocation {
+    /// The program and its arguments. Never empty.
+    pub command: Vec<OsString>,
+    /// The name that `pawmark test` gave it.
+    pub test: Option<String>,
+}
+
+impl Invocation {
+    /// What the command is called where it counts as one test.
+    pub fn name(&self) -> String {
+        self.test.clone().unwrap_or_else(|| {
+            let words: Vec<String> = self.command.iter().map(|word| as_text(word)).collect();
+            shlex::try_join(words.iter().map(String::as_str)).unwrap_or_else(|_| words.join(" "))
+        })
+    }
+
+    pub fn facts(&self, folder: &Path) -> Values {
+        let words: Vec<String> = self.command.iter().map(|word| as_text(word)).collect();
+        let command = ("command".into(), serde_json::json!(words).to_string());
+        let name = self.test.iter().map(|name| ("name".into(), name.clone()));
+        [command, ("folder".into(), as_text(folder.as_os_str()))].into_iter().chain(name).collect()
+    }
+}
+
+pub fn as_text(text: &OsStr) -> String {
+    text::from_bytes(text.as_encoded_bytes())
+}

@@ -1,0 +1,23 @@
+//! One run: injects adapters, speaks their protocol, and joins tracer, selection and store.
+
+pub mod config;
+pub mod doctor;
+mod inject;
+pub mod inspect;
+pub mod invocation;
+pub mod named;
+pub mod plan;
+pub mod process;
+pub mod project;
+mod protocol;
+pub mod run;
+mod session;
+mod signals;
+pub mod summary;
+
+use std::io::Write;
+
+/// Pawmark's own words go to standard error. A closed one must not fail the run.
+pub fn say(message: impl std::fmt::Display) {
+    let _ = std::io::stderr().write_all(format!("pawmark: {message}\n").as_bytes());
+}

@@ -1,0 +1,69 @@
+//! Starting a command untraced, and ending as it did.
+
+use std::io;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Command, ExitStatus};
+
+use rustix::process::{Resource, Rlimit};
+
+use crate::invocation::{Environment, Invocation, as_text};
+use crate::say;
+
+pub fn command(invocation: &Invocation, environment: &Environment) -> Command {
+    let mut command = Command::new(&invocation.command[0]);
+    command.args(&invocation.command[1..]).env_clear().envs(environment.0.iter().rev().cloned());
+    command
+}
+
+/// Becomes the command. Returns only if it cannot start.
+pub fn replace_with(invocation: &Invocation, environment: &Environment) -> ExitStatus {
+    not_started(invocation, &command(invocation, environment).exec())
+}
+
+/// Says why a command did not start, and returns the status that a shell would give.
+pub fn not_started(invocation: &Invocation, error: &io::Error) -> ExitStatus {
+    let program = as_text(&invocation.command[0]);
+    let code = if error.kind() != io::ErrorKind::NotFound {
+        say(format_args!("cannot run {program}: {error}"));
+        126
+    } else if program.contains(' ') {
+        say(format_args!("cannot find `{program}`; give each word separately, or use sh -c"));
+        127
+    } else {
+        say(format_args!("cannot find {program}; check its name, its #! line and PATH"));
+        127
+    };
+    ExitStatus::from_raw(code << 8)
+}
+
+/// Exits with a command's code, or dies of its signal, which a calling shell can tell apart.
+pub fn exit_like(status: ExitStatus) -> ! {
+    if let Some(signal) = status.signal() {
+        let no_core = Rlimit { current: Some(0), maximum: Some(0) };
+        let _ = rustix::process::setrlimit(Resource::Core, no_core);
+        // SAFETY: these calls take no pointers.
+        unsafe {
+            libc::signal(signal, libc::SIG_DFL);
+            libc::raise(signal);
+        }
+    }
+    std::process::exit(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1))
+}
+
+/// Whether another Pawmark is above this process. Its variables may have been hidden or scrubbed.
+pub fn is_nested() -> bool {
+    let status = |process: &str| std::fs::read(format!("/proc/{process}/stat")).ok();
+    // The file reads `pid (name) state parent ...`, and the name may hold any character.
+    let name_and_parent = |process: &str| {
+        let status = String::from_utf8_lossy(&status(process)?).into_owned();
+        let (name, rest) = status.split_once('(')?.1.rsplit_once(") ")?;
+        Some((name.to_string(), rest.split(' ').nth(1)?.to_string()))
+    };
+    let mut lineage = std::iter::successors(name_and_parent("self"), |(_, up)| name_and_parent(up));
+    lineage.next().is_some_and(|(own, _)| lineage.any(|(name, _)| name == own))
+}
+
+/// The status for a command whose own is not known.
+pub fn failure() -> ExitStatus {
+    ExitStatus::from_raw(125 << 8)
+}

@@ -1,0 +1,117 @@
+//! The project that a command belongs to: its root, its configuration and its records.
+
+use std::collections::BTreeMap;
+use std::os::unix::ffi::OsStringExt;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use pawmark_core::context::Context;
+use pawmark_core::digest::Digest;
+use pawmark_core::path::Roots;
+use pawmark_core::selection::Reason;
+use pawmark_core::text;
+use pawmark_store::Store;
+use pawmark_world::{Files, Ignored};
+
+use crate::config::{self, Config};
+use crate::invocation::Environment;
+use crate::say;
+
+pub struct Project {
+    pub root: PathBuf,
+    /// The current folder.
+    pub folder: PathBuf,
+    pub roots: Roots,
+    pub config: Config,
+    pub environment: Environment,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot tell the current folder: {0}")]
+    Folder(io::Error),
+    #[error(transparent)]
+    Config(#[from] config::Error),
+}
+
+/// Named values as an adapter sends them.
+pub type Values = BTreeMap<String, String>;
+
+impl Project {
+    pub fn find(environment: Environment) -> Result<Self, Error> {
+        let folder = std::env::current_dir().map_err(Error::Folder)?;
+        let holding = |name| folder.ancestors().find(|above| above.join(name).exists());
+        let root = holding(config::FILE_NAME).or_else(|| holding(".git")).unwrap_or(&folder);
+        let named = |variable| real(Path::new(environment.get(variable)?));
+        let roots = Roots::new(
+            root.as_os_str().as_encoded_bytes().to_vec(),
+            named("VIRTUAL_ENV").or_else(|| named("CONDA_PREFIX")),
+            named("HOME"),
+        );
+        let config = Config::load(&root.join(config::FILE_NAME))?;
+        Ok(Self { root: root.into(), folder, roots, config, environment })
+    }
+
+    pub fn records_folder(&self) -> PathBuf {
+        self.root.join(".pawmark")
+    }
+
+    pub fn files(&self) -> Files {
+        let globs: Vec<String> = self.config.ignore.iter().map(|glob| glob.0.clone()).collect();
+        let ignored = Ignored::new(&globs, &self.roots);
+        Files::new(self.roots.clone(), ignored, self.records_folder().join("hashes"))
+    }
+
+    pub fn open_store(&self) -> Result<Store, pawmark_store::Error> {
+        match Store::open(&self.records_folder()) {
+            Err(pawmark_store::Error::Damaged) => self.replace_store(),
+            other => other,
+        }
+    }
+
+    /// Sets a damaged store aside, and starts an empty one.
+    pub fn replace_store(&self) -> Result<Store, pawmark_store::Error> {
+        let kept = Store::set_aside(&self.records_folder())?;
+        say(format_args!(
+            "the records were damaged, so every test runs again; the old file is {}",
+            kept.display()
+        ));
+        Store::open(&self.records_folder())
+    }
+
+    /// Hashes a launch, and adds the facts that hold for every runner.
+    pub fn context(&self, facts: &Values, settings: &Values, variables: &Values) -> Context {
+        let hash =
+            |(name, value): (&String, &String)| (name.clone(), self.roots.digest(value.as_bytes()));
+        let counts = |(name, _): &(&String, &String)| {
+            !name.starts_with("PAWMARK_") && !text::matches_any(&self.config.ignore_variables, name)
+        };
+        // Root passes every permission check, so it sees another world.
+        let is_root = rustix::process::geteuid().is_root();
+        let common = [
+            (config::FILE_NAME, self.config.digest()),
+            ("platform", Digest::of_parts([std::env::consts::OS, std::env::consts::ARCH])),
+            ("user", Digest::of(&[is_root.into()])),
+        ];
+        Context {
+            facts: facts
+                .iter()
+                .map(hash)
+                .chain(common.map(|(name, it)| (name.into(), it)))
+                .collect(),
+            settings: settings.iter().map(hash).collect(),
+            variables: variables.iter().filter(counts).map(hash).collect(),
+        }
+    }
+
+    pub fn pin(&self, test: &str) -> Option<Reason> {
+        text::matches_any(&self.config.always_run, test).then(|| Reason::Forced {
+            why: format!("{} lists it in always-run", config::FILE_NAME),
+        })
+    }
+}
+
+/// A path without links, if it exists.
+pub fn real(path: &Path) -> Option<Vec<u8>> {
+    fs::canonicalize(path).ok().map(|path| path.into_os_string().into_vec())
+}

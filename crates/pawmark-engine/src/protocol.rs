@@ -1,0 +1,124 @@
+//! The socket on which adapters ask which tests to run. `docs/protocol.md` specifies it.
+
+use std::ffi::OsStr;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::os::fd::{AsFd, BorrowedFd};
+use std::os::linux::net::SocketAddrExt;
+use std::os::unix::net::{SocketAddr, UnixListener, UnixStream};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::project::Values;
+
+pub const SOCKET_VARIABLE: &str = "PAWMARK_SOCKET";
+
+const MAX_QUESTION_BYTES: usize = 256 << 20;
+
+/// An adapter that takes this long to read its answer is gone.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Question {
+    pub token: String,
+    pub facts: Values,
+    #[serde(default)]
+    pub settings: Values,
+    pub variables: Values,
+    pub tests: Vec<String>,
+    #[serde(default)]
+    pub together: Vec<Vec<usize>>,
+    /// Why every test must run.
+    #[serde(default)]
+    pub all: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Answer {
+    /// Whether the runner's tests are recorded one by one.
+    pub recording: bool,
+    /// Positions in the question's tests.
+    pub skip: Vec<usize>,
+}
+
+pub struct Server {
+    listener: UnixListener,
+    /// The value of [`SOCKET_VARIABLE`].
+    pub name: String,
+    /// Each with what it has sent so far.
+    clients: Vec<(UnixStream, Vec<u8>)>,
+}
+
+pub struct Asker(UnixStream);
+
+impl Server {
+    pub fn start() -> io::Result<Self> {
+        let name = format!("@pawmark-{}", unique_token());
+        let listener = UnixListener::bind_addr(&address(name.as_ref())?)?;
+        listener.set_nonblocking(true)?;
+        Ok(Self { listener, name, clients: Vec::new() })
+    }
+
+    pub fn descriptors(&self) -> impl Iterator<Item = BorrowedFd<'_>> {
+        self.clients.iter().map(|(stream, _)| stream.as_fd()).chain([self.listener.as_fd()])
+    }
+
+    /// The questions that have arrived whole. Never blocks.
+    pub fn questions(&mut self) -> Vec<(Asker, Result<Question, String>)> {
+        while let Ok((stream, _)) = self.listener.accept() {
+            // An abstract socket has no file permissions.
+            let peer = rustix::net::sockopt::socket_peercred(&stream).map(|peer| peer.uid);
+            if peer == Ok(rustix::process::geteuid()) && stream.set_nonblocking(true).is_ok() {
+                self.clients.push((stream, Vec::new()));
+            }
+        }
+        let mut questions = Vec::new();
+        for (stream, mut bytes) in std::mem::take(&mut self.clients) {
+            let room = (MAX_QUESTION_BYTES - bytes.len()) as u64;
+            let read = (&stream).take(room).read_to_end(&mut bytes);
+            if bytes.len() == MAX_QUESTION_BYTES {
+                questions.push((Asker(stream), Err("it is over the limit of 256 MiB".into())));
+            } else if bytes.ends_with(b"\n") || read.is_ok() && !bytes.is_empty() {
+                let question = serde_json::from_slice(&bytes).map_err(|error| error.to_string());
+                questions.push((Asker(stream), question));
+            } else if read.is_err_and(|error| error.kind() == io::ErrorKind::WouldBlock) {
+                self.clients.push((stream, bytes));
+            }
+        }
+        questions
+    }
+}
+
+impl Asker {
+    pub fn answer(self, answer: &Answer) -> io::Result<()> {
+        self.0.set_nonblocking(false)?;
+        self.0.set_write_timeout(Some(PATIENCE))?;
+        send(&self.0, answer)
+    }
+}
+
+/// The adapter's side.
+pub fn ask(socket: &OsStr, question: &Question) -> io::Result<Answer> {
+    let stream = UnixStream::connect_addr(&address(socket)?)?;
+    send(&stream, question)?;
+    let mut line = String::new();
+    BufReader::new(stream).read_line(&mut line)?;
+    Ok(serde_json::from_str(&line)?)
+}
+
+pub fn unique_token() -> String {
+    format!("{}-{:x}", std::process::id(), pawmark_world::now())
+}
+
+fn send(mut stream: &UnixStream, message: &impl Serialize) -> io::Result<()> {
+    let mut line = serde_json::to_vec(message)?;
+    line.push(b'\n');
+    stream.write_all(&line)
+}
+
+fn address(name: &OsStr) -> io::Result<SocketAddr> {
+    match name.as_encoded_bytes().strip_prefix(b"@") {
+        Some(name) => SocketAddr::from_abstract_name(name),
+        None => SocketAddr::from_pathname(name),
+    }
+}

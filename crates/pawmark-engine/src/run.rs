@@ -1,0 +1,379 @@
+//! `pawmark run`: answers from the records if it can, and otherwise traces the command.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
+use std::time::{Duration, Instant};
+
+use pawmark_core::attribution::{Attribution, Ending, Notice, Settings};
+use pawmark_core::context::Context;
+use pawmark_core::footprint::{Discovery, Outcome, Recording};
+use pawmark_core::input::{Input, Key, State};
+use pawmark_core::peer::Peers;
+use pawmark_core::selection::{self, Decision, Reason, World};
+use pawmark_core::text;
+use pawmark_store::Store;
+use pawmark_trace::privilege::Privileges;
+use pawmark_trace::{Launch, StartError, Trace, TracerKind, Unavailable};
+use pawmark_world::Files;
+use rustc_hash::FxHashSet;
+
+use crate::config::TracerChoice;
+use crate::invocation::Invocation;
+use crate::plan::{Planner, command_context};
+use crate::project::{Project, real};
+use crate::protocol::{SOCKET_VARIABLE, Server};
+use crate::session::{Selection, Session};
+use crate::signals::Relay;
+use crate::summary::{self, Summary};
+use crate::{inject, process, say};
+
+const MISSED_PYTEST: &str = "pytest ran without the adapter, so the command counts as one test. \
+    The adapter comes in through PYTHONPATH: add to that variable instead of replacing it, and \
+    leave out Python's -E, -I and -S";
+
+pub struct Options {
+    pub all: bool,
+    pub tracer: Option<TracerChoice>,
+}
+
+pub struct Finished {
+    pub status: ExitStatus,
+    /// Missing when the command could not be started.
+    pub summary: Option<Summary>,
+}
+
+/// Why a command runs without being recorded.
+struct Untraced(String);
+
+struct Run<'run> {
+    project: &'run Project,
+    invocation: &'run Invocation,
+    name: String,
+    context: Context,
+    /// Nanoseconds since the Unix epoch.
+    start: i64,
+    store: Store,
+    files: Files,
+}
+
+/// What a traced command showed.
+struct Observed {
+    status: ExitStatus,
+    recording: Recording,
+    selections: Vec<Selection>,
+    is_answerable: bool,
+}
+
+pub fn run(
+    project: &Project,
+    invocation: &Invocation,
+    options: &Options,
+    privileges: &Privileges,
+) -> Finished {
+    let finished = Run::open(project, invocation).and_then(|run| run.go(options, privileges));
+    finished.unwrap_or_else(|Untraced(why)| {
+        say(format_args!("running every test and recording nothing: {why}"));
+        privileges.renounce();
+        // Tells each `pawmark test` beneath not to try again.
+        let mut environment = project.environment.clone();
+        environment.set(SOCKET_VARIABLE, "");
+        Finished { status: process::replace_with(invocation, &environment), summary: None }
+    })
+}
+
+pub fn tracer_name(kind: TracerKind) -> &'static str {
+    match kind {
+        TracerKind::Ebpf => "ebpf",
+        TracerKind::Ptrace => "ptrace",
+    }
+}
+
+impl<'run> Run<'run> {
+    fn open(project: &'run Project, invocation: &'run Invocation) -> Result<Self, Untraced> {
+        Ok(Self {
+            store: project.open_store().map_err(|error| unusable(project, &error))?,
+            start: pawmark_world::now(),
+            name: invocation.name(),
+            context: command_context(project, invocation),
+            files: project.files(),
+            project,
+            invocation,
+        })
+    }
+
+    fn go(mut self, options: &Options, privileges: &Privileges) -> Result<Finished, Untraced> {
+        let project = self.project;
+        let mut planner = Planner { project, store: &self.store, world: &mut self.files };
+        let mut plan = planner.plan_briefly(&self.name, &self.context);
+        if self.store.is_damaged() {
+            self.store = project.replace_store().map_err(|error| unusable(project, &error))?;
+            plan.command = Decision::runs(Reason::Unreadable);
+        }
+        if plan.skips_everything() && !options.all {
+            self.files.save_hashes();
+            let summary = Summary::of(plan.decisions().into_iter().map(|(_, decision)| decision));
+            return Ok(Finished { status: ExitStatus::default(), summary: Some(summary) });
+        }
+        let forced = options.all.then(|| Reason::Forced { why: "--all was given".into() });
+        let own = Decision { reason: forced.clone().or(plan.command.reason), ..plan.command };
+        drop(plan.tests);
+
+        let failed = |error| Untraced(format!("cannot prepare to trace: {error}"));
+        let (mut server, mut relay) =
+            (Server::start().map_err(failed)?, Relay::start().map_err(failed)?);
+        let python = self.python_adapter();
+        let mut environment = project.environment.clone();
+        inject::expose(&mut environment, &server.name, python.as_deref());
+        let settings = self.settings(&server, python.as_deref());
+        let declared = self.declared_inputs();
+
+        let launch =
+            Launch { command: self.invocation.command.clone(), environment: environment.0 };
+        let choice = options.tracer.unwrap_or(project.config.tracer);
+        let (tracer, mut trace) = match start(choice, &launch, self.start, privileges)? {
+            Ok(started) => started,
+            Err(error) => {
+                let status = process::not_started(self.invocation, &error);
+                return Ok(Finished { status, summary: None });
+            }
+        };
+        let began = Instant::now();
+        let mut session = Session {
+            attribution: Attribution::new(settings, &self.files),
+            project,
+            store: &self.store,
+            files: &mut self.files,
+            forced,
+            selections: Vec::new(),
+            is_answerable: true,
+        };
+        let status = match session.follow(&mut *trace, &mut server, &mut relay) {
+            Ok(status) => status,
+            Err(error) => {
+                say(format_args!("lost track of the command, and recorded nothing: {error}"));
+                return Ok(Finished { status: process::failure(), summary: None });
+            }
+        };
+        let duration = began.elapsed();
+        drop((trace, server));
+
+        let Session { attribution, selections, is_answerable, .. } = session;
+        attribution.notices().iter().for_each(tell);
+        if python.is_some() && attribution.missed_pytest() {
+            say(MISSED_PYTEST);
+        }
+        let recording = self.recording(attribution, declared, status, duration);
+        let mut observed = Observed { status, recording, selections, is_answerable };
+        if !relay.was_signalled {
+            observed.doubt_passes();
+        }
+        let summary =
+            Summary { started: true, tracer: Some(tracer_name(tracer)), ..observed.summary(&own) };
+        self.save(&observed);
+        Ok(Finished { status, summary: Some(summary) })
+    }
+
+    /// A named test is one test, whichever runner it starts.
+    fn python_adapter(&self) -> Option<PathBuf> {
+        let warn = |error: &_| say(format_args!("pytest will count as one test: {error}"));
+        self.invocation
+            .test
+            .is_none()
+            .then(|| inject::extract(self.project).inspect_err(warn).ok())?
+    }
+
+    fn settings(&self, server: &Server, python: Option<&Path>) -> Settings {
+        let variable = |name| self.project.environment.get(name).map(Path::new);
+        let temporary = ["/tmp", "/var/tmp"].map(Path::new).into_iter().chain(variable("TMPDIR"));
+        let bytecode = variable("PYTHONPYCACHEPREFIX").filter(|prefix| prefix.is_absolute());
+        let bytecode =
+            bytecode.map(|it| real(it).unwrap_or(it.as_os_str().as_encoded_bytes().into()));
+        let bytecode = bytecode.filter(|it| !self.project.roots.lead_through(it) && it != b"/tmp");
+        let interfaces = if_addrs::get_if_addrs().unwrap_or_default();
+        Settings {
+            roots: self.project.roots.clone(),
+            start: self.start,
+            temporary: temporary.filter_map(real).collect(),
+            ignored: python.and_then(real).into_iter().chain(bytecode).collect(),
+            peers: Peers {
+                trusted: self.project.config.trust.iter().chain([&server.name]).cloned().collect(),
+                local: interfaces.iter().map(|interface| interface.ip()).collect(),
+            },
+            context: self.context.clone(),
+        }
+    }
+
+    /// The inputs of each `[[inputs]]` table, as they are now.
+    fn declared_inputs(&mut self) -> Vec<Vec<Input>> {
+        let mut input = |key| Input { state: self.files.state(&key), key, left: None };
+        let tables = self.project.config.inputs.iter();
+        tables
+            .map(|it| it.paths.iter().map(|glob| input(Key::Glob(glob.0.clone()))).collect())
+            .collect()
+    }
+
+    fn recording(
+        &mut self,
+        attribution: Attribution,
+        mut declared: Vec<Vec<Input>>,
+        status: ExitStatus,
+        duration: Duration,
+    ) -> Recording {
+        for input in declared.iter_mut().flatten() {
+            if self.files.state(&input.key) != input.state {
+                input.state = State::Unknown;
+            }
+        }
+        let tables = &self.project.config.inputs;
+        let declared = |test: &str| {
+            let matching =
+                tables.iter().zip(&declared).filter(|(it, _)| text::matches_any(&it.tests, test));
+            matching.flat_map(|(_, inputs)| inputs).cloned().collect()
+        };
+        let outcome = match status.code() {
+            Some(0) => Outcome::Passed,
+            Some(_) => Outcome::Failed,
+            None => Outcome::Unfinished,
+        };
+        let ending = Ending { name: &self.name, outcome, duration, declared: &declared };
+        attribution.finish(&ending, &mut self.files)
+    }
+
+    fn save(mut self, observed: &Observed) {
+        let discoveries: Vec<Discovery> =
+            observed.selections.iter().map(|selection| selection.discovery.clone()).collect();
+        let found: FxHashSet<&String> = discoveries.iter().flat_map(|it| &it.tests).collect();
+        let are_all_known = observed.recording.tests.iter().all(|(test, _)| found.contains(test));
+        let command = pawmark_store::Command {
+            name: &self.name,
+            context: &self.context,
+            discoveries: &discoveries,
+            is_answerable: observed.is_answerable && are_all_known,
+            time: self.start,
+        };
+        let first_try = if self.store.is_damaged() {
+            Err(pawmark_store::Error::Damaged)
+        } else {
+            self.store.save(&observed.recording, &command)
+        };
+        let saved = match first_try {
+            Err(pawmark_store::Error::Damaged) => self.project.replace_store().and_then(|store| {
+                self.store = store;
+                self.store.save(&observed.recording, &command)
+            }),
+            other => other,
+        };
+        match saved {
+            Ok(()) => self.warn_of_late_changes(observed),
+            Err(error) => {
+                say(format_args!("this run was not recorded: {}", unusable(self.project, &error).0))
+            }
+        }
+        self.files.save_hashes();
+    }
+
+    /// A test may write a file that it did not write before, and that a skipped test reads.
+    fn warn_of_late_changes(&mut self, observed: &Observed) {
+        if observed.recording.tests.iter().all(|(_, footprint)| footprint.writes.is_empty()) {
+            return;
+        }
+        let mut late = 0;
+        for Selection { discovery, decisions, .. } in &observed.selections {
+            let skipped = discovery.tests.iter().zip(decisions).filter(|(_, it)| it.is_skip());
+            let tests = skipped.map(|(test, _)| test.clone()).collect();
+            let skipped = Discovery { context: discovery.context.clone(), tests, together: vec![] };
+            let select = || selection::select(&skipped, &|_| None, &self.store, &mut self.files);
+            let is_changed = |it: &&Decision| matches!(it.reason, Some(Reason::Input { .. }));
+            late += self.store.consistently(select).iter().filter(is_changed).count();
+        }
+        if late > 0 {
+            let late = summary::tests(late);
+            say(format_args!(
+                "files changed during this run for {late} that it skipped; run again"
+            ));
+        }
+    }
+}
+
+impl Observed {
+    /// A command that fails with no test to blame may have been failed by any of them, as by a
+    /// leak check at exit.
+    fn doubt_passes(&mut self) {
+        let tests = &mut self.recording.tests;
+        if !self.status.success() && tests.iter().all(|(_, it)| it.outcome == Outcome::Passed) {
+            tests.iter_mut().for_each(|(_, footprint)| footprint.outcome = Outcome::Unfinished);
+        }
+    }
+
+    fn summary(&self, own: &Decision) -> Summary {
+        if self.selections.is_empty() {
+            let failed = usize::from(!self.status.success());
+            return Summary {
+                ran: 1,
+                failed,
+                skipped: 0,
+                saved_seconds: 0.0,
+                ..Summary::of([own])
+            };
+        }
+        let tests = &self.recording.tests;
+        let ran: FxHashSet<&String> = tests.iter().map(|(test, _)| test).collect();
+        let decided =
+            self.selections.iter().flat_map(|it| it.discovery.tests.iter().zip(&it.decisions));
+        let reached = decided.filter(|(test, decision)| decision.is_skip() || ran.contains(test));
+        let failed = tests.iter().filter(|(_, it)| it.outcome == Outcome::Failed).count();
+        Summary { failed, ..Summary::of(reached.map(|(_, decision)| decision)) }
+    }
+}
+
+type Started = std::io::Result<(TracerKind, Box<dyn Trace>)>;
+
+/// Starts the command under the first tracer that works.
+fn start(
+    choice: TracerChoice,
+    launch: &Launch,
+    start: i64,
+    privileges: &Privileges,
+) -> Result<Started, Untraced> {
+    let kinds: &[TracerKind] = match choice {
+        TracerChoice::Auto => &[TracerKind::Ebpf, TracerKind::Ptrace],
+        TracerChoice::Ebpf => &[TracerKind::Ebpf],
+        TracerChoice::Ptrace => &[TracerKind::Ptrace],
+        TracerChoice::Dtrace => {
+            return Err(Untraced("there is no dtrace tracer on Linux; use --tracer auto".into()));
+        }
+    };
+    let mut why = String::from("no tracer works here");
+    for kind in kinds {
+        let started = privileges.open(*kind).map_err(StartError::from).and_then(|tracer| {
+            privileges.renounce();
+            pawmark_world::wait_past(start);
+            tracer.start(launch)
+        });
+        match started {
+            Ok(trace) => return Ok(Ok((*kind, trace))),
+            Err(StartError::Command(error)) => return Ok(Err(error)),
+            Err(StartError::Tracer(Unavailable { cause, fix })) => {
+                why += &format!("\n  {}: {cause}\n    {fix}", tracer_name(*kind));
+            }
+        }
+    }
+    Err(Untraced(why))
+}
+
+fn unusable(project: &Project, error: &pawmark_store::Error) -> Untraced {
+    let folder = project.records_folder();
+    let fix = match error {
+        pawmark_store::Error::Newer(_) => "",
+        _ => "; check that you may write there and that the disk has room",
+    };
+    Untraced(format!("{}: {error}{fix}", folder.display()))
+}
+
+fn tell(notice: &Notice) {
+    match notice {
+        Notice::Overflow => say("the tracer lost events, so the tests from then on will run again"),
+        Notice::Interference(interference) => say(pawmark_trace::advice(interference)),
+        Notice::Adapter(message) => say(text::printable(message)),
+    }
+}

@@ -1,0 +1,103 @@
+//! Follows a traced command to its end, and answers its adapters on the way.
+
+use std::io;
+use std::process::ExitStatus;
+
+use pawmark_core::attribution::{Attribution, Group};
+use pawmark_core::footprint::Discovery;
+use pawmark_core::selection::{self, Decision, Reason};
+use pawmark_store::Store;
+use pawmark_trace::Trace;
+use pawmark_world::Files;
+use rustix::event::{PollFd, PollFlags, poll};
+
+use crate::project::Project;
+use crate::protocol::{Answer, Question, Server};
+use crate::say;
+use crate::signals::Relay;
+
+/// The tests that one runner found, and what was decided for each.
+pub struct Selection {
+    group: Group,
+    pub discovery: Discovery,
+    pub decisions: Vec<Decision>,
+}
+
+pub struct Session<'run> {
+    pub project: &'run Project,
+    pub store: &'run Store,
+    pub files: &'run mut Files,
+    pub attribution: Attribution,
+    /// Why every test runs.
+    pub forced: Option<Reason>,
+    pub selections: Vec<Selection>,
+    /// No adapter has asked for more than its tests' records can answer.
+    pub is_answerable: bool,
+}
+
+impl Session<'_> {
+    pub fn follow(
+        &mut self,
+        trace: &mut dyn Trace,
+        server: &mut Server,
+        relay: &mut Relay,
+    ) -> io::Result<ExitStatus> {
+        loop {
+            let descriptors = server.descriptors().chain([trace.ready(), relay.descriptor()]);
+            let watch = |descriptor| PollFd::from_borrowed_fd(descriptor, PollFlags::IN);
+            match poll(&mut descriptors.map(watch).collect::<Vec<_>>(), None) {
+                Ok(_) | Err(rustix::io::Errno::INTR) => {}
+                Err(error) => return Err(error.into()),
+            }
+            relay.pass_on(trace.pid());
+            // An asker's hello, and all that the build wrote, must be known before its answer.
+            let questions = server.questions();
+            trace.drain(&mut |event| self.attribution.observe(event, self.files));
+            for (asker, question) in questions {
+                let answer = question.map(|question| self.answer(question)).unwrap_or_else(|why| {
+                    say(format_args!(
+                        "an adapter's question is not valid, so it skips nothing: {why}"
+                    ));
+                    Answer::default()
+                });
+                // An adapter that hears nothing runs every test.
+                let _ = asker.answer(&answer);
+            }
+            if let Some(status) = trace.status()? {
+                trace.drain(&mut |event| self.attribution.observe(event, self.files));
+                return Ok(status);
+            }
+        }
+    }
+
+    fn answer(&mut self, question: Question) -> Answer {
+        let Question { token, facts, settings, variables, tests, together, all } = question;
+        let context = self.project.context(&facts, &settings, &variables);
+        let Some(group) = self.attribution.introduce(&token, &context) else {
+            return Answer::default();
+        };
+        let discovery = Discovery { context, tests, together };
+        // Workers share out one list of tests, so each must get the same answer.
+        let is_repeat = |known: &Selection| known.group == group && known.discovery == discovery;
+        let position = self.selections.iter().position(is_repeat).unwrap_or_else(|| {
+            self.is_answerable &= all.is_none();
+            let forced = self.forced.clone().or(all.map(|why| Reason::Forced { why }));
+            let decisions = self.select(&discovery, forced);
+            self.selections.push(Selection { group, discovery, decisions });
+            self.selections.len() - 1
+        });
+        let decisions = self.selections[position].decisions.iter().enumerate();
+        let skip = decisions.filter(|(_, decision)| decision.is_skip()).map(|(at, _)| at).collect();
+        Answer { recording: true, skip }
+    }
+
+    fn select(&mut self, discovery: &Discovery, forced: Option<Reason>) -> Vec<Decision> {
+        let forced = |test: &str| forced.clone().or_else(|| self.project.pin(test));
+        let select = || selection::select(discovery, &forced, self.store, self.files);
+        let decisions = self.store.consistently(select);
+        if self.store.is_damaged() {
+            return vec![Decision::runs(Reason::Unreadable); decisions.len()];
+        }
+        decisions
+    }
+}

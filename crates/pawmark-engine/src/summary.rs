@@ -1,0 +1,81 @@
+//! What a run did, in a few lines.
+
+use std::fmt;
+
+use pawmark_core::selection::Decision;
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+const LEADING_REASONS: usize = 3;
+
+#[derive(Debug, Default, Serialize)]
+pub struct Summary {
+    /// Whether the command was started at all.
+    pub started: bool,
+    pub tracer: Option<&'static str>,
+    pub ran: usize,
+    pub failed: usize,
+    pub skipped: usize,
+    /// What the skipped tests took when they last ran.
+    pub saved_seconds: f64,
+    /// The most common first.
+    pub reasons: Vec<Count>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Count {
+    pub code: &'static str,
+    pub reason: String,
+    pub tests: usize,
+}
+
+impl Summary {
+    /// Counts every test that is due as one that ran.
+    pub fn of<'run>(decisions: impl IntoIterator<Item = &'run Decision>) -> Self {
+        let mut summary = Self::default();
+        let mut counts = FxHashMap::default();
+        for decision in decisions {
+            if let Some(reason) = &decision.reason {
+                summary.ran += 1;
+                *counts.entry((reason.code(), reason.to_string())).or_default() += 1;
+            } else {
+                summary.skipped += 1;
+                summary.saved_seconds += decision.duration().as_secs_f64();
+            }
+        }
+        let counts =
+            counts.into_iter().map(|((code, reason), tests)| Count { code, reason, tests });
+        summary.reasons = counts.collect();
+        summary.reasons.sort_by(|a, b| b.tests.cmp(&a.tests).then_with(|| a.reason.cmp(&b.reason)));
+        summary
+    }
+}
+
+pub fn tests(count: usize) -> String {
+    format!("{count} test{}", if count == 1 { "" } else { "s" })
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self.failed {
+            _ if !self.started => write!(out, "nothing changed, skipped {}", tests(self.skipped))?,
+            0 => write!(out, "ran {}, skipped {}", tests(self.ran), self.skipped)?,
+            failed => {
+                write!(out, "ran {} ({failed} failed), skipped {}", tests(self.ran), self.skipped)?
+            }
+        }
+        match self.saved_seconds {
+            ..0.05 => {}
+            seconds @ ..120.0 => write!(out, ", saved {seconds:.1} s")?,
+            seconds => write!(out, ", saved {:.0} min", seconds / 60.0)?,
+        }
+        let (leading, others) = self.reasons.split_at(self.reasons.len().min(LEADING_REASONS));
+        for Count { reason, tests, .. } in leading {
+            write!(out, "\n{tests:>7}  {}", pawmark_core::text::printable(reason))?;
+        }
+        match others.iter().map(|count| count.tests).sum() {
+            0 => Ok(()),
+            tests => write!(out, "\n{tests:>7}  other reasons"),
+        }
+    }
+}

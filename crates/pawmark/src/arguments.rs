@@ -1,0 +1,132 @@
+//! The command line.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use pawmark_engine::config::TracerChoice;
+
+/// Records what every test touches, and runs only the tests that a change can affect.
+#[derive(Parser)]
+#[command(name = "pawmark", version, after_help = "Start with: pawmark run -- pytest")]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Report in JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run the tests that a change can affect, and record them
+    Run(Run),
+    /// Run one named test, alone or beneath `pawmark run`
+    Test {
+        #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
+        name: String,
+        #[command(flatten)]
+        run: Run,
+    },
+    /// Show what would run now
+    Status {
+        /// A command to ask about, in place of the latest one
+        #[arg(trailing_var_arg = true)]
+        command: Vec<OsString>,
+    },
+    /// Explain why a test runs or is skipped, or list the tests that depend on a path
+    Why {
+        /// A test's name, in which * stands for any text, or a path
+        #[arg(value_name = "TEST|PATH")]
+        subject: OsString,
+    },
+    /// Print each test with its files, as JSON
+    Export {
+        #[command(flatten)]
+        output: TraceOutput,
+        /// Leave out what a test inherits from imports, fixtures and earlier tests
+        #[arg(long)]
+        direct: bool,
+    },
+    /// Print each test with its files, from ProST's two logs
+    Import {
+        /// Lines of: timestamp, process id, path or process id
+        tracing_log: PathBuf,
+        /// Lines of: timestamp, process id, test, start or end
+        testing_log: PathBuf,
+        #[command(flatten)]
+        output: TraceOutput,
+        /// Which process a spawn line names first [default: told from the log]
+        #[arg(long)]
+        spawn_order: Option<SpawnOrder>,
+    },
+    /// Check what works on this machine, and say how to mend the rest
+    Doctor,
+}
+
+#[derive(Args)]
+pub struct Run {
+    /// Run every test, and record it
+    #[arg(long)]
+    pub all: bool,
+    /// How finely to select; function and class fall back to file where a runner has nothing finer
+    #[arg(long)]
+    pub granularity: Option<Granularity>,
+    /// How to see what tests touch [default: auto]
+    #[arg(long)]
+    pub tracer: Option<Tracer>,
+    /// The test command, after --
+    #[arg(required = true, trailing_var_arg = true)]
+    pub command: Vec<OsString>,
+}
+
+#[derive(Args)]
+pub struct TraceOutput {
+    /// Apply the ProST paper's filter: no folders, logs, generated or system files
+    #[arg(long)]
+    pub filter: bool,
+    /// Write to a file in place of standard output
+    #[arg(long, short, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Granularity {
+    Function,
+    Class,
+    File,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Tracer {
+    Auto,
+    Ebpf,
+    Ptrace,
+    Dtrace,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum SpawnOrder {
+    ParentFirst,
+    ChildFirst,
+}
+
+impl From<Tracer> for TracerChoice {
+    fn from(tracer: Tracer) -> Self {
+        match tracer {
+            Tracer::Auto => Self::Auto,
+            Tracer::Ebpf => Self::Ebpf,
+            Tracer::Ptrace => Self::Ptrace,
+            Tracer::Dtrace => Self::Dtrace,
+        }
+    }
+}
+
+impl From<SpawnOrder> for pawmark_core::prost::SpawnOrder {
+    fn from(order: SpawnOrder) -> Self {
+        match order {
+            SpawnOrder::ParentFirst => Self::ParentFirst,
+            SpawnOrder::ChildFirst => Self::ChildFirst,
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! The `pawmark` command: arguments, output and wiring.
+
+mod arguments;
+mod doctor;
+mod report;
+mod run;
+mod status;
+mod traces;
+mod why;
+
+use std::io;
+use std::process::ExitCode;
+
+use clap::Parser;
+use pawmark_engine::invocation::Environment;
+use pawmark_engine::project::Project;
+use pawmark_engine::say;
+use pawmark_trace::privilege;
+
+use crate::arguments::{Arguments, Command};
+
+/// As for a mistake in the arguments.
+const EXIT_BAD_INPUT: u8 = 2;
+
+fn main() -> ExitCode {
+    let privileges = privilege::lower();
+    let Arguments { command, json } = Arguments::parse();
+    let environment = Environment(privileges.environment());
+    if !matches!(command, Command::Run(_) | Command::Test { .. } | Command::Doctor) {
+        privileges.renounce();
+    }
+    let project = || Project::find(environment.clone());
+    let dispatch = || match command {
+        Command::Run(run) => run::run(None, run, json, &environment, &privileges),
+        Command::Test { name, run } => run::run(Some(name), run, json, &environment, &privileges),
+        Command::Status { command } => status::status(&project()?, command, json),
+        Command::Why { subject } => why::why(&project()?, &subject, json),
+        Command::Export { output, direct } => traces::export(&project()?, &output, direct),
+        Command::Import { tracing_log, testing_log, output, spawn_order } => {
+            let order = spawn_order.map(Into::into);
+            traces::import(&project()?, [&tracing_log, &testing_log], order, &output)
+        }
+        Command::Doctor => doctor::doctor(project(), &privileges, json),
+    };
+    dispatch().unwrap_or_else(|error| {
+        // As in `pawmark export | head`.
+        if error.downcast_ref().is_some_and(|it: &io::Error| it.kind() == io::ErrorKind::BrokenPipe)
+        {
+            return ExitCode::SUCCESS;
+        }
+        say(format_args!("{error:#}"));
+        ExitCode::from(EXIT_BAD_INPUT)
+    })
+}

@@ -1,0 +1,42 @@
+//! `pawmark run` and `pawmark test`.
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use pawmark_engine::invocation::{Environment, Invocation};
+use pawmark_engine::project::Project;
+use pawmark_engine::run::{Finished, Options};
+use pawmark_engine::{named, process, say};
+use pawmark_trace::privilege::Privileges;
+
+use crate::arguments::{Granularity, Run};
+
+pub fn run(
+    test: Option<String>,
+    arguments: Run,
+    json: bool,
+    environment: &Environment,
+    privileges: &Privileges,
+) -> anyhow::Result<ExitCode> {
+    let invocation = Invocation { command: arguments.command, test };
+    if named::is_inside_run(environment) {
+        privileges.renounce();
+        process::exit_like(match &invocation.test {
+            Some(name) => named::run_inside(name, &invocation, environment, arguments.all),
+            None => process::replace_with(&invocation, environment),
+        });
+    }
+    let project = Project::find(environment.clone())?;
+    if !json && arguments.granularity.is_some_and(|it| it != Granularity::File) {
+        say("no runner offers a finer grain, so tests are selected by whole files");
+    }
+    let options = Options { all: arguments.all, tracer: arguments.tracer.map(Into::into) };
+    let Finished { status, summary } =
+        pawmark_engine::run::run(&project, &invocation, &options, privileges);
+    match summary {
+        Some(summary) if json => _ = writeln!(std::io::stderr(), "{}", serde_json::json!(summary)),
+        Some(summary) => say(summary),
+        None => {}
+    }
+    process::exit_like(status)
+}

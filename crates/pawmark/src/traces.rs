@@ -1,0 +1,129 @@
+//! `pawmark export` and `pawmark import`: each test with its files.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::fs::File;
+use std::io::Read;
+use std::path::{Component, Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use pawmark_core::input::{Key, State};
+use pawmark_core::path::{Root, StoredPath};
+use pawmark_core::prost::{self, SpawnOrder, TestingLog, TracingLog};
+use pawmark_core::text;
+use pawmark_engine::inspect::Records;
+use pawmark_engine::project::Project;
+use pawmark_engine::say;
+use serde::Serialize;
+
+use crate::arguments::TraceOutput;
+use crate::report;
+
+const MAX_LOG_BYTES: u64 = 2 << 30;
+
+/// By test: each path, and whether it is a folder.
+type Traces<'run> = BTreeMap<&'run str, BTreeMap<StoredPath, bool>>;
+
+#[derive(Serialize)]
+struct Trace<'run> {
+    name: &'run str,
+    files: BTreeSet<String>,
+}
+
+pub fn export(project: &Project, output: &TraceOutput, direct: bool) -> Result<ExitCode> {
+    let mut records = Records::open(project)?;
+    let plans = records.plans(usize::MAX)?;
+    let mut traces = Traces::new();
+    for (name, decision) in report::distinct_tests(&plans) {
+        let Some(footprint) = &decision.footprint else { continue };
+        let files = traces.entry(name).or_default();
+        let closure = records.closure(footprint.scope)?;
+        let scopes = closure.iter().take(if direct { 1 } else { usize::MAX });
+        for id in scopes.flat_map(|reached| &reached.scope.inputs) {
+            let input = records.input(*id)?;
+            let (path, is_folder) = match (&input.key, input.left.unwrap_or(input.state)) {
+                (_, State::Absent) => continue,
+                (Key::Listing(path, None), _) => (path, true),
+                (Key::Content(path) | Key::Kind(path), it) => {
+                    (path, matches!(it, State::Folder { .. }))
+                }
+                _ => continue,
+            };
+            files.insert(path.clone(), is_folder);
+        }
+    }
+    write(project, traces, output)
+}
+
+pub fn import(
+    project: &Project,
+    [tracing_path, testing_path]: [&Path; 2],
+    order: Option<SpawnOrder>,
+    output: &TraceOutput,
+) -> Result<ExitCode> {
+    let blame =
+        |path: &Path, line| anyhow!("{}:{line}; the tracing log comes first", path.display());
+    let tracing = TracingLog::parse(&read(tracing_path)?).map_err(|it| blame(tracing_path, it))?;
+    let testing = TestingLog::parse(&read(testing_path)?).map_err(|it| blame(testing_path, it))?;
+    let opened = prost::replay(&tracing, &testing, order);
+    if tracing.has_losses {
+        say("the tracing log says that events were lost, so some files may be missing");
+    }
+    if opened.values().all(BTreeSet::is_empty) {
+        say("no file was opened during a test; check that both logs use one clock and one unit");
+    }
+    let absolute: BTreeMap<&str, PathBuf> = opened
+        .values()
+        .flatten()
+        .map(|path| (*path, normalised(&project.root.join(path))))
+        .collect();
+    let parents: HashSet<&Path> = absolute.values().flat_map(|it| it.ancestors().skip(1)).collect();
+    let entry = |given: &&str| {
+        let path = &absolute[given];
+        let is_folder = given.ends_with('/') || parents.contains(path.as_path()) || path.is_dir();
+        (project.roots.store(path.as_os_str().as_encoded_bytes()), is_folder)
+    };
+    let traces = opened.iter().map(|(test, paths)| (*test, paths.iter().map(entry).collect()));
+    write(project, traces.collect(), output)
+}
+
+fn read(path: &Path) -> Result<String> {
+    let cannot_read = || format!("cannot read {}", path.display());
+    let file = File::open(path).with_context(cannot_read)?;
+    let too_large = || format!("{} is larger than the limit of 2 GiB", path.display());
+    ensure!(file.metadata()?.len() <= MAX_LOG_BYTES, too_large());
+    let mut bytes = Vec::new();
+    file.take(MAX_LOG_BYTES + 1).read_to_end(&mut bytes).with_context(cannot_read)?;
+    ensure!(bytes.len() as u64 <= MAX_LOG_BYTES, too_large());
+    Ok(text::from_bytes(&text::as_saved(&bytes)))
+}
+
+/// The logs may come from another machine, so links are not followed.
+fn normalised(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for part in path.components() {
+        if part == Component::ParentDir { _ = normal.pop() } else { normal.push(part) }
+    }
+    normal
+}
+
+fn write(project: &Project, traces: Traces, output: &TraceOutput) -> Result<ExitCode> {
+    let spell = |path: &StoredPath| match project.roots.locate(path) {
+        Some(absolute) if path.root != Root::Project => text::from_bytes(&absolute),
+        _ => path.to_string(),
+    };
+    let trace = |(name, files): (_, BTreeMap<StoredPath, bool>)| {
+        let passes = |path, is_folder: &bool| !is_folder && prost::passes_filter(path);
+        let kept =
+            files.iter().filter(|(path, is_folder)| !output.filter || passes(path, is_folder));
+        Trace { name, files: kept.map(|(path, _)| spell(path)).collect() }
+    };
+    let result = BTreeMap::from([("tests", traces.into_iter().map(trace).collect::<Vec<_>>())]);
+    match &output.output {
+        None => report::write_json(std::io::stdout().lock(), &result)?,
+        Some(path) => File::create(path)
+            .and_then(|file| report::write_json(file, &result))
+            .with_context(|| format!("cannot write {}", path.display()))?,
+    }
+    Ok(ExitCode::SUCCESS)
+}

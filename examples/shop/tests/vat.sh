@@ -1,0 +1,4 @@
+#!/bin/sh
+set -e
+test "$(build/vat DE)" = 19
+echo "vat-in-c PASSED"

@@ -1,0 +1,115 @@
+"""Small projects in scratch folders, run through the real `pawmark`."""
+
+import json
+import os
+import re
+import shlex
+import subprocess
+import textwrap
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+REPOSITORY = Path(__file__).resolve().parent.parent
+BINARY = REPOSITORY / "target" / "release" / "pawmark"
+TOOLS = REPOSITORY / "target" / "tools"
+
+# `RAN` in a test becomes a statement that logs its name outside the project.
+RAN = {
+    ".py": 'print("{name}", file=open("{log}", "a", buffering=1))',
+    ".sh": 'echo {name} >> "{log}"',
+}
+
+
+def cannot_run(why):
+    if os.environ.get("CI"):
+        pytest.fail(why)
+    pytest.skip(f"NOT RUN: {why}")
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline, "waited a minute in vain"
+        time.sleep(0.01)
+
+
+@dataclass
+class Result:
+    code: int
+    out: str
+    err: str
+    ran: list
+
+
+class Project:
+    def __init__(self, scratch, tracer="auto", runner="pytest-8"):
+        self.scratch, self.tracer = scratch, tracer
+        self.root, self.log = scratch / "project", scratch / "ran.log"
+        for folder in (self.root / ".git", scratch / "home", scratch / "outside"):
+            folder.mkdir(parents=True)
+        self.log.touch()
+        self.command = "pytest -q"
+        self.options = {}
+        self.env = {name: it for name, it in os.environ.items() if name.startswith(("PIP_", "UV_"))}
+        self.env.update(
+            PATH=f"{BINARY.parent}:{TOOLS / runner / 'bin'}:/usr/bin:/bin",
+            HOME=str(scratch / "home"),
+            OUTSIDE=str(scratch / "outside"),
+            LANG="C.UTF-8",
+        )
+
+    def write(self, files):
+        for name, text in files.items():
+            path = self.root / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            ran = RAN.get(path.suffix, RAN[".sh"]).format(name=r"\1", log=self.log)
+            path.write_text(re.sub(r"RAN\((\w+)\)", ran, textwrap.dedent(text).lstrip("\n")))
+
+    def tests(self, **bodies):
+        """Writes one file for each test. They run in the order of their names."""
+        for name, body in bodies.items():
+            body = textwrap.indent(textwrap.dedent(body).strip(), "    ")
+            imports = "import os, subprocess, sys"
+            self.write(
+                {f"test_{name}.py": f"{imports}\ndef test_{name}():\n    RAN({name})\n{body}\n"}
+            )
+
+    def start(self, line, **options):
+        self.log.write_text("")
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        options = {"cwd": self.root, "env": self.env, **pipes, **self.options, **options}
+        return subprocess.Popen(["bash", "-c", line], text=True, errors="replace", **options)
+
+    def finish(self, process):
+        out, err = process.communicate(timeout=180)
+        print(f"$ {process.args[-1]}\n{out}{err}")
+        return Result(process.returncode, out, err, sorted(self.log.read_text().split()))
+
+    def shell(self, line, **options):
+        return self.finish(self.start(line, **options))
+
+    def edit(self, line):
+        assert self.shell(line).code == 0
+
+    def line(self, command=None, flags=""):
+        return f"pawmark run --tracer {self.tracer} {flags} -- {command or self.command}"
+
+    def run(self, command=None, flags="", **options):
+        return self.shell(self.line(command, flags), **options)
+
+    def expect(self, names, command=None, flags="", code=0):
+        """Runs the command, and checks exactly which tests ran."""
+        result = self.run(command, flags)
+        assert (result.ran, result.code) == (sorted(names.split()), code)
+        return result
+
+    def record(self, names, command=None):
+        """Runs the tests, and checks that a second run has nothing to do."""
+        self.expect(names, command)
+        self.expect("", command)
+
+    def report(self, *arguments):
+        return json.loads(self.shell(f"pawmark --json {shlex.join(arguments)}").out)

@@ -1,0 +1,87 @@
+"""A test depends on the modules that it imports, even when another test loaded them first."""
+
+import pytest
+
+# By name: what the test file starts with, what its test does, and further files.
+CASES = {
+    "direct": ("import pkg.leaf", "pass", {}),
+    "from": ("from pkg import leaf", "pass", {}),
+    "star": ("from pkg import *", "pass", {"pkg/__init__.py": "__all__ = ['leaf']"}),
+    "transitive": ("import pkg.mid", "pass", {"pkg/mid.py": "from . import leaf"}),
+    "circle": (
+        "import pkg.one",
+        "pass",
+        {"pkg/one.py": "import pkg.two", "pkg/two.py": "import pkg.one, pkg.leaf"},
+    ),
+    "inside the test": ("", "import pkg.leaf", {}),
+    "inside a function": (
+        "import pkg.mid",
+        "pkg.mid.load()",
+        {"pkg/mid.py": "def load():\n    from .leaf import VALUE"},
+    ),
+    "by name": ("import importlib", "importlib.import_module('pkg.leaf')", {}),
+    "by patch": ("from unittest import mock", "mock.patch('pkg.leaf.VALUE').start()", {}),
+    "by pickle": ("import pickle", "pickle.loads(b'cpkg.leaf\\nVALUE\\n.')", {}),
+    "as an attribute": ("import pkg", "pkg.leaf.VALUE", {}),
+    "under an alias": (
+        "import alias",
+        "pass",
+        {
+            "pkg/leaf.py": "import sys\nVALUE = 1\nsys.modules['alias'] = sys.modules[__name__]",
+        },
+    ),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_a_second_importer_depends_on_the_module(suite, case):
+    top, body, files = CASES[case]
+    suite.tests(a="pass", z="pass")
+    suite.write({"pkg/__init__.py": "", "pkg/leaf.py": "VALUE = 1", **files})
+    suite.write({"test_b.py": "import pkg.leaf\ndef test():\n    RAN(b)"})
+    suite.write({"test_c.py": f"{top}\ndef test():\n    RAN(c)\n    {body}"})
+    suite.record("a b c z")
+    suite.edit("printf '\\nMORE = 2' >> pkg/leaf.py")
+    assert [name for name in suite.run().ran if name != "z"] == ["b", "c"]
+
+
+def test_a_missing_module_may_appear(suite):
+    attempt = "try:\n    import extra\nexcept ImportError:\n    pass"
+    suite.tests(a="pass", b=attempt, c=attempt)
+    suite.record("a b c")
+    suite.write({"unrelated.py": ""})
+    suite.expect("")
+    suite.write({"extra/__init__.py": ""})
+    suite.expect("b c")
+
+
+def test_a_new_file_may_shadow_a_standard_module(suite):
+    suite.tests(a="pass", b="import colorsys")
+    suite.record("a b", "python -m pytest")
+    suite.write({"colorsys.py": ""})
+    suite.expect("b", "python -m pytest")
+
+
+def test_data_that_one_import_loads_into_a_module_reaches_its_other_users(suite):
+    suite.tests(a="pass")
+    suite.write(
+        {
+            "store.py": "import functools\n@functools.cache\ndef load():\n    return open('d').read()",
+            "test_b.py": "import store\nstore.load()\ndef test():\n    RAN(b)",
+            "test_c.py": "import store\ndef test():\n    RAN(c)\n    store.load()",
+            "d": "1",
+        }
+    )
+    suite.record("a b c")
+    suite.edit("echo 2 > d")
+    suite.expect("b c")
+
+
+def test_stale_bytecode_does_not_vouch_for_newer_source(suite):
+    suite.tests(a="import shapes; assert shapes.SIDES == 4")
+    suite.edit("echo 'SIDES = 4' > shapes.py; touch -d 2020-01-01 shapes.py")
+    suite.record("a")
+    suite.edit("echo 'SIDES = 5' > shapes.py; touch -d 2020-01-01 shapes.py")
+    suite.expect("a")
+    suite.edit("touch shapes.py")
+    suite.expect("a", code=1)
