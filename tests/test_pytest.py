@@ -121,7 +121,7 @@ def test_each_kind_of_test_is_selected(suite):
     suite.edit("echo > z")
     suite.expect("unit unit")
     suite.edit("echo > y")
-    suite.expect("parameter unit unit")
+    suite.expect("parameter")
     suite.edit("echo >> helper.py")
     assert "doctest" in suite.run().ran
     suite.edit("echo 'raise ValueError' > other.py")
@@ -152,7 +152,7 @@ def test_configuration_options_and_plugins_count(suite):
     suite.expect("")
     suite.write({"pyproject.toml": "[tool.pytest.ini_options]\nxfail_strict = true"})
     suite.expect("a")
-    suite.expect("a", "pytest -W error")
+    suite.expect("a", "pytest -W ignore")
     suite.expect("a", "python -O -m pytest")
     suite.write({"plug.py": "import helper", "helper.py": ""})
     suite.record("a", "python -m pytest -p plug")

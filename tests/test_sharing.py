@@ -16,10 +16,10 @@ def test_a_variable_counts_for_its_readers(traced):
     traced.record("a b c")
     traced.env["TMUX"] = "1"
     traced.expect("")
-    traced.env["OTHER"] = "1"
-    traced.expect("c")
     traced.env["TERM_RATE"] = "1"
     traced.expect("b c")
+    traced.env["OTHER"] = "1"
+    traced.expect("c")
     traced.env["TZ"] = "Asia/Tokyo"
     traced.expect("a b c")
 
@@ -59,10 +59,10 @@ def test_a_thread_or_a_fork_works_for_its_test(traced):
     )
     traced.write({"1": "", "2": ""})
     traced.record("a b")
-    traced.edit("echo > 2")
-    traced.expect("b")
     traced.edit("echo > 1")
     traced.expect("a b")
+    traced.edit("echo > 2")
+    traced.expect("b")
 
 
 def test_a_helper_from_an_earlier_test_works_for_the_running_one(traced):

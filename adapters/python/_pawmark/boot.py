@@ -13,20 +13,35 @@ if TYPE_CHECKING:
 
 
 class Watcher:
-    """A finder that finds nothing. It only learns which modules are being imported."""
+    """A finder that only learns which modules are being imported."""
 
     def __init__(self) -> None:
         self.injection = variables.Injection()
         self.environment = variables.watch()
         self.sought: set[str] = set()
-        self.is_armed = False
+        self.searched: set[str] = set()
 
-    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
-        if name == "tox" and name not in self.sought:
-            sys.addaudithook(self.reinject)
-        elif name.startswith("_pytest.") and not self.is_armed:
-            self.arm(sys.modules.get("_pytest.config"))
+    def find_spec(self, name: str, path: object = None, target: object = None) -> Any:
+        is_first = name not in self.sought
         self.sought.add(name)
+        self.searched.update(map(str, sys.path))
+        if is_first and name == "tox":
+            sys.addaudithook(self.reinject)
+        elif is_first and name == "_pytest.config":
+            return self.arm_after(sys.modules["_frozen_importlib"]._find_spec(name, path))
+        return None
+
+    def arm_after(self, spec: Any) -> Any:
+        loader = getattr(spec, "loader", None)
+
+        def exec_module(module: Any) -> None:
+            del vars(loader)["exec_module"]
+            module.__loader__.exec_module(module)
+            self.arm(module)
+
+        if hasattr(loader, "exec_module") and not isinstance(loader, type):
+            vars(loader)["exec_module"] = exec_module
+        return spec
 
     def reinject(self, event: str, arguments: tuple[Any, ...]) -> None:
         """Tox starts its commands with few variables, and ours are not among them."""
@@ -52,7 +67,6 @@ class Watcher:
             return config
 
         module.get_config = get_config
-        self.is_armed = True
 
 
 def start() -> None:

@@ -59,7 +59,6 @@ class Collection:
 
     def register_conftest(self, module: ModuleType) -> None:
         scope = self.scope_of(Path(file_of(module)))
-        # With `--import-mode=importlib` no import hook has seen it.
         self.imports.describe("conftest", module, scope)
         hooks = [name for name in vars(module) if name.startswith("pytest_")]
         if not all(map(LOCAL_HOOKS.fullmatch, hooks)):
@@ -79,6 +78,8 @@ class Collection:
         scope = self.scope_of(path)
         if path not in self.declared:
             self.declared.add(path)
+            # With `--import-mode=importlib` no import hook sees the file.
+            self.imports.scopes_by_file.setdefault(str(path), scope)
             with self.channel.within(scope):
                 self.channel.send("code", str(path))
         return scope

@@ -54,6 +54,17 @@ def is_standard(file: str) -> bool:
     return file.startswith(STANDARD_LIBRARY) and not is_installed(file)
 
 
+def is_own(file: str) -> bool:
+    return file.endswith(".py") and not is_installed(file) and not is_standard(file)
+
+
+def is_bare_package(module: object) -> bool:
+    """Whether it only groups other modules, as an empty `__init__.py` does."""
+    if type(module) is not type(sys) or "__path__" not in vars(module):
+        return False
+    return all(name.startswith("__") for name in list(vars(module)))
+
+
 class Imports:
     def __init__(self, channel: Channel) -> None:
         self.channel = channel
@@ -64,8 +75,8 @@ class Imports:
         # By importing file: the packages that it has a name for.
         self.packages: dict[str, set[str]] = {}
 
-    def install(self, sought: Iterable[str]) -> None:
-        self.explain_start_up(sought)
+    def install(self, sought: Iterable[str], searched: Iterable[str]) -> None:
+        self.explain_start_up(sought, searched)
         for name, module in list(sys.modules.items()):
             self.scopes[name] = ""
             if self.may_hold(name, file_of(module)):
@@ -77,11 +88,11 @@ class Imports:
         self.wrap_loading()
         self.wrap_finder()
 
-    def explain_start_up(self, sought: Iterable[str]) -> None:
+    def explain_start_up(self, sought: Iterable[str], searched: Iterable[str]) -> None:
         """Python listed the folders on its path, but only to look for these names."""
         stems = "/".join(sorted(name for name in {*sought, *sys.modules} if "." not in name))
-        for entry in sys.path:
-            folder = self.channel.absolute(str(entry))
+        for entry in {*searched, *map(str, sys.path)}:
+            folder = self.channel.absolute(entry)
             self.channel.send("explained", folder)
             self.channel.send("names", folder, stems, ENDINGS)
             self.channel.send("names", folder, "*", ".pth")
@@ -121,7 +132,7 @@ class Imports:
             if importer != self.channel.scope:
                 # Code that belongs to no module may keep what it imported, for later tests.
                 self.channel.send("uses" if importer else "loads", scope)
-        if importer and file and not is_installed(file) and not is_standard(file):
+        if importer and is_own(file):
             bound = targets[1:] or [name.partition(".")[0]]
             self.packages.setdefault(file, set()).update(filter(self.is_package, bound))
 
@@ -176,7 +187,7 @@ class Imports:
         if file:
             self.scopes_by_file[file] = scope
             self.channel.send("code", self.channel.absolute(file))
-        if self.may_hold(name, file):
+        if self.may_hold(name, file) and not is_bare_package(module):
             self.channel.send("holds", scope)
         self.describe_native(name, file)
 
@@ -254,17 +265,20 @@ class Imports:
         for name in [name for name, scope in list(self.scopes.items()) if scope]:
             parent, _, last = name.rpartition(".")
             children.setdefault(parent, []).append((name, last))
-        for file, packages in list(self.packages.items()):
-            pending = [package for package in packages if package in children]
-            if not pending or file not in self.scopes_by_file:
+        for file, scope in list(self.scopes_by_file.items()):
+            if not is_own(file):
                 continue
             try:
                 with open(file, encoding="utf-8", errors="replace") as source:
-                    words = set(re.findall(r"[.'\"](\w+)", source.read()))
+                    text = source.read()
             except OSError:
                 continue
+            words = set(re.findall(r"[.'\"](\w+)", text))
+            # `mock.patch("shop.tax.RATE")` may import `shop` alone, and follow attributes from there.
+            quoted = re.findall(r"['\"](\w+)[.'\"]", text)
+            pending = list(children.keys() & {*self.packages.get(file, ()), *quoted})
             while pending:
                 for name, last in children.get(pending.pop(), ()):
                     if last in words:
-                        self.link(self.scopes_by_file[file], self.scopes[name])
+                        self.link(scope, self.scopes[name])
                         pending.append(name)

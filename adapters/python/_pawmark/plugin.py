@@ -41,7 +41,7 @@ def join(config: pytest.Config, watcher: Watcher) -> None:
         return
     channel.send("hello", VERSION, channel.token, "pytest")
     imports = Imports(channel)
-    imports.install(watcher.sought)
+    imports.install(watcher.sought, watcher.searched)
     collection = Collection(config, imports)
     config.pluginmanager.register(collection, "pawmark-collection")
     config.pluginmanager.register(Selector(collection, watcher), "pawmark")

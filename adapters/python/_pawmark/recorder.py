@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import pytest
@@ -26,6 +27,9 @@ class Recorder:
         channel, name = self.channel, item.nodeid
         reports = self.reports[name] = set()
         self.torn_down = []
+        # Pytest reads the source to find the test's line, which is no data for later tests.
+        with channel.within("aside"), suppress(Exception):
+            _ = item.location
         channel.enter(f"test:{name}")
         if file := item.getparent(pytest.File):
             channel.send("uses", self.collection.scope_with_conftests(file.path))

@@ -54,7 +54,8 @@ __noinline int add_path(struct draft *draft, __u64 part, __u64 location, bool ev
         return 0;
     struct path *path = (struct path *)location;
     struct dentry *dentry = BPF_CORE_READ(path, dentry);
-    bool removed = !BPF_CORE_READ(dentry, d_hash.pprev) && BPF_CORE_READ(dentry, d_parent) != dentry;
+    bool removed =
+        !BPF_CORE_READ(dentry, d_hash.pprev) && BPF_CORE_READ(dentry, d_parent) != dentry;
     if (removed && !even_if_removed)
         return 0;
 

@@ -133,7 +133,8 @@ __noinline int add_operand(struct draft *draft, __u64 index) {
 
 static long send_message_address(__u32 index, struct loop *loop) {
     struct draft *draft = loop->draft;
-    __u64 message = argument(draft, rule_of(draft)->operands[0].first) + (__u64)index * MMSGHDR_SIZE;
+    __u64 message =
+        argument(draft, rule_of(draft)->operands[0].first) + (__u64)index * MMSGHDR_SIZE;
     struct message_name name;
     clear_parts(draft);
     if (bpf_probe_read_user(&name, sizeof name, (void *)message))
@@ -248,8 +249,8 @@ int on_syscall_enter(__u64 *context) {
         // The name's page is absent, but its base is what will be gone at exit.
         __u8 base = rule->operands[0].first;
         clear_parts(draft);
-        add_named_path(draft, PART_BASE, base == NO_ARGUMENT ? AT_FDCWD : (int)argument(draft, base),
-                       0);
+        add_named_path(draft, PART_BASE,
+                       base == NO_ARGUMENT ? AT_FDCWD : (int)argument(draft, base), 0);
         end_part(draft, PART_NAME, UNREADABLE);
     }
     send_draft(draft);

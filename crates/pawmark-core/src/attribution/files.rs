@@ -93,7 +93,9 @@ impl Attribution {
             }
             _ => {}
         }
-        self.charge_to(&targets, actor, Item::Sight(position, observer));
+        // Tracebacks and `inspect` check the date of every source, and keep nothing of it.
+        let may_be_kept = opened || !self.tree[id].is_code;
+        self.charge_to(&targets, actor, Item::Sight(position, observer), may_be_kept);
     }
 
     fn write(&mut self, actor: Actor, id: NodeId, effect: Effect, informed: bool) {

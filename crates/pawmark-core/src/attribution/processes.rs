@@ -105,14 +105,14 @@ impl Attribution {
     }
 
     pub(super) fn charge(&mut self, actor: Actor, item: Item) {
-        self.charge_to(&self.targets(actor, false), actor, item);
+        self.charge_to(&self.targets(actor, false), actor, item, true);
     }
 
-    pub(super) fn charge_to(&mut self, targets: &[DraftId], actor: Actor, item: Item) {
+    pub(super) fn charge_to(&mut self, targets: &[DraftId], actor: Actor, item: Item, may_be_kept: bool) {
         for scope in targets {
             self.drafts[*scope].items.insert(item);
         }
-        let reader = targets.iter().find(|scope| self.drafts[**scope].is_testing());
+        let reader = targets.iter().find(|scope| may_be_kept && self.drafts[**scope].is_testing());
         if let (Some(reader), Some(runner)) = (reader, self.process(actor).runner) {
             self.keep(runner, *reader, item);
         }

@@ -44,6 +44,8 @@ pub struct Inherited {
     pub descriptor: RawFd,
     pub device: u64,
     pub inode: u64,
+    /// A file, or a pipe or socket that is not spent. Devices and the outputs do not count.
+    pub carries_data: bool,
 }
 
 /// In ascending order.
@@ -65,6 +67,12 @@ fn inheritable(descriptor: RawFd) -> Option<Inherited> {
         let wanted = libc::fcntl(descriptor, libc::F_GETFD) == 0
             && libc::fcntl(descriptor, libc::F_GETFL) & libc::O_ACCMODE != libc::O_WRONLY
             && libc::fstat(descriptor, &mut status) == 0;
-        wanted.then_some(Inherited { descriptor, device: status.st_dev, inode: status.st_ino })
+        let mut state = libc::pollfd { fd: descriptor, events: libc::POLLIN, revents: 0 };
+        let is_spent = libc::poll(&mut state, 1, 0) == 1 && state.revents == libc::POLLHUP;
+        let is_device = status.st_mode & libc::S_IFMT == libc::S_IFCHR;
+        let is_output = matches!(descriptor, libc::STDOUT_FILENO | libc::STDERR_FILENO);
+        let carries_data = !(is_spent || is_device || is_output);
+        let (device, inode) = (status.st_dev, status.st_ino);
+        wanted.then_some(Inherited { descriptor, device, inode, carries_data })
     }
 }

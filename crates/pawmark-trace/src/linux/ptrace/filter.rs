@@ -67,7 +67,11 @@ fn verdict(syscall: &Syscall, inherited: &[Inherited]) -> Vec<sock_filter> {
         (_, Operand::Address(_, length)) => {
             vec![load(argument(length)), jump(BPF_JEQ, 0, 1, 0), TRACE, ALLOW]
         }
-        (_, Operand::Source(source)) if inherited.len() <= MAX_LISTED_DESCRIPTORS => {
+        (_, Operand::Source(source)) if watches_every_read(inherited) => {
+            // An anonymous mapping has the descriptor -1.
+            vec![load(argument(source)), jump(BPF_JEQ, u32::MAX, 1, 0), TRACE, ALLOW]
+        }
+        (_, Operand::Source(source)) => {
             let mut verdict = vec![load(argument(source))];
             for file in inherited {
                 verdict.extend([jump(BPF_JEQ, file.descriptor as u32, 0, 1), TRACE]);
@@ -77,6 +81,12 @@ fn verdict(syscall: &Syscall, inherited: &[Inherited]) -> Vec<sock_filter> {
         }
         _ => vec![TRACE],
     }
+}
+
+/// A filter sees only numbers, and a copy of a descriptor can have any. Stopping every read is
+/// slow, so it is done only when data can really come from outside.
+fn watches_every_read(inherited: &[Inherited]) -> bool {
+    inherited.len() > MAX_LISTED_DESCRIPTORS || inherited.iter().any(|file| file.carries_data)
 }
 
 /// The offset of an argument's low half.

@@ -4,6 +4,8 @@
 mod capture;
 mod channel;
 mod filter;
+#[cfg(target_arch = "x86_64")]
+mod restart;
 mod sockets;
 mod supervisor;
 mod tracee;

@@ -107,7 +107,11 @@ impl Supervisor {
             libc::PTRACE_EVENT_EXEC => self.executed(tracee),
             libc::PTRACE_EVENT_STOP if signal != libc::SIGTRAP => return Resume::AfterGroupStop,
             0 if signal == SYSCALL_STOP => self.finish_call(tracee, tracee.syscall_result()),
-            0 => return Resume::WithSignal(signal),
+            0 => {
+                #[cfg(target_arch = "x86_64")]
+                super::restart::hide_ignored_signal(tracee, signal);
+                return Resume::WithSignal(signal);
+            }
             _ => {}
         }
         Resume::Freely
@@ -181,6 +185,8 @@ impl Supervisor {
     }
 
     fn executed(&mut self, tracee: Tracee) {
+        // The kernel refuses requests on a thread whose id has changed until its stop is collected.
+        wait(tracee.thread, libc::WSTOPPED | libc::WNOHANG);
         // A thread that executes takes over the id of the process's first thread.
         let former = tracee.event_thread().unwrap_or(tracee.thread);
         let call = self.calls.remove(&former);
@@ -192,6 +198,7 @@ impl Supervisor {
             Some(call) => self.send_all(&call.finish_exec(tracee)),
             None => self.notify(tracee, kind::EXEC, former),
         }
+        self.adopt_orphans_of(tracee);
     }
 
     fn announce(&mut self, parent: Tracee, child: u32, is_thread: bool) {
@@ -211,9 +218,9 @@ impl Supervisor {
     fn ended(&mut self, tracee: Tracee) {
         self.finish_call(tracee, None);
         self.threads.remove(&tracee.thread);
-        self.adopt_orphans_of(tracee);
         // The kernel reports the first thread's end after all the others'.
         if tracee.thread == tracee.process {
+            self.adopt_orphans_of(tracee);
             self.connected.remove(&tracee.process);
             self.notify(tracee, kind::EXIT, 0);
         }
