@@ -210,6 +210,26 @@ def test_outcomes_are_those_of_a_plain_run(suite):
     suite.expect("fail", code=1)
 
 
+@pytest.mark.parametrize("arguments", ["--no-such-option", "-n many", "-c missing.ini", "absent.py"])
+def test_a_usage_error_reads_as_in_a_plain_run(pair, arguments):
+    plain, traced = pair.shell(f"pytest {arguments}"), pair.run(f"pytest {arguments}")
+    assert traced.code == plain.code != 0
+    assert plain.err.strip().splitlines()[-1] in traced.err
+
+
+def test_an_option_that_cannot_be_described_runs_every_test(pair):
+    conftest = """
+        class Odd:
+            def __repr__(self):
+                raise ValueError
+        def pytest_addoption(parser):
+            parser.addoption("--odd", default=Odd())
+    """
+    pair.write({"conftest.py": conftest})
+    for _ in range(2):
+        assert "adapter failed" in pair.expect("a b").err
+
+
 def test_a_collection_error_is_never_skipped(pair):
     pair.record("a b")
     pair.write({"test_c.py": "import missing"})

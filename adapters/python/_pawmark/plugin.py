@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import pytest
@@ -59,6 +60,7 @@ class Selector:
         }
         self.recorder: Recorder | None = None
         self.has_workers = False
+        self.is_broken = False
         self.skipped: list[str] = []
         for name in [*watcher.environment.early, *map(os.fsencode, launch.steering(environment))]:
             self.variable_read(name)
@@ -76,8 +78,21 @@ class Selector:
     def pytest_cmdline_parse(self) -> Iterator[None]:
         # The search for configuration and plugins counts by its result.
         with self.channel.within("aside"):
+            result: Any = yield
+        if result.excinfo is None:
+            with self.guarded():
+                self.describe_launch(self.collection.config)
+
+    @contextmanager
+    def guarded(self) -> Iterator[None]:
+        """Other plugins can put anything in options and tests. That must not fail the run."""
+        try:
             yield
-        config = self.collection.config
+        except Exception as error:
+            self.is_broken = True
+            self.channel.send("notice", f"pytest ran every test, as its adapter failed: {error!r}")
+
+    def describe_launch(self, config: pytest.Config) -> None:
         self.launch["facts"].update(launch.pytest_facts(config))
         self.launch["settings"] = launch.settings(config)
         if basetemp := config.getoption("basetemp", None):
@@ -92,8 +107,10 @@ class Selector:
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_collection_finish(self, session: pytest.Session) -> Iterator[None]:
-        if not any(session.config.getoption(it, False) for it in LISTING):
-            self.select(session.config, session.items)
+        only_lists = any(session.config.getoption(name, False) for name in LISTING)
+        if not only_lists and not self.is_broken:
+            with self.guarded():
+                self.select(session.config, session.items)
         with self.channel.within("runner"):
             yield
 
@@ -148,7 +165,8 @@ class Selector:
     def pytest_xdist_setupnodes(self, specs: list[Any]) -> None:
         self.has_workers = True
         # Workers must agree on the tests, so either all of them have the adapter or none has.
-        if all(spec.popen and not (spec.python or spec.chdir or spec.env) for spec in specs):
+        are_plain = all(it.popen and not (it.python or it.chdir or it.env) for it in specs)
+        if are_plain and not self.is_broken:
             self.injection.expose(os.environ)
 
     @pytest.hookimpl(optionalhook=True)

@@ -315,7 +315,9 @@ impl Attribution {
             cargo.push(Cargo { names, node: id, kind, link, origin });
         }
         for part in &cargo {
-            self.see(actor, part.node, READ, disk);
+            // Runners rename the temporary folders of earlier runs in order to delete them.
+            let opened = part.origin.is_none() && part.kind != EntryKind::Folder;
+            self.see(actor, part.node, Glance { opened, ..READ }, disk);
             self.write(actor, part.node, Effect::Removed, false);
         }
         cargo
