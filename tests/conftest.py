@@ -1,18 +1,8 @@
-import functools
-import json
-import subprocess
 import tempfile
 from pathlib import Path
 
 import pytest
-from harness import BINARY, Project, cannot_run
-
-
-@functools.cache
-def broken_tracers():
-    with tempfile.TemporaryDirectory() as folder:
-        done = subprocess.run([BINARY, "doctor", "--json"], cwd=folder, capture_output=True)
-    return {it["name"]: it["detail"] for it in json.loads(done.stdout)["checks"] if not it["ok"]}
+from harness import Project, broken_tracers, cannot_run
 
 
 @pytest.fixture

@@ -1,10 +1,12 @@
 """Small projects in scratch folders, run through the real `pawmark`."""
 
+import functools
 import json
 import os
 import re
 import shlex
 import subprocess
+import tempfile
 import textwrap
 import time
 from dataclasses import dataclass
@@ -27,6 +29,13 @@ def cannot_run(why):
     if os.environ.get("CI"):
         pytest.fail(why)
     pytest.skip(f"NOT RUN: {why}")
+
+
+@functools.cache
+def broken_tracers():
+    with tempfile.TemporaryDirectory() as folder:
+        done = subprocess.run([BINARY, "doctor", "--json"], cwd=folder, capture_output=True)
+    return {it["name"]: it["detail"] for it in json.loads(done.stdout)["checks"] if not it["ok"]}
 
 
 def wait_until(condition):

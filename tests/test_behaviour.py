@@ -9,7 +9,7 @@ import subprocess
 from contextlib import closing
 
 import pytest
-from harness import BINARY, cannot_run, wait_until
+from harness import BINARY, broken_tracers, cannot_run, wait_until
 
 NOBODY = 65534
 WAITS = "import time\nwhile not os.path.exists('__pycache__/go'): time.sleep(0.01)"
@@ -87,6 +87,24 @@ def test_a_crash_keeps_the_records_of_finished_tests(traced):
     traced.tests(a="pass", b="os._exit(0)", c="pass")
     traced.expect("a b")
     traced.expect("b")
+
+
+def test_lost_events_keep_the_tests_from_then_on_due(project):
+    if "ebpf" in broken_tracers():
+        cannot_run("only the eBPF tracer can fall behind")
+    flood = """
+        import signal
+        if os.path.exists("__pycache__/flood"):
+            os.kill(os.getppid(), signal.SIGSTOP)
+            for _ in range(20_000):
+                os.path.exists("/proc/" + "x/" * 1500)
+            os.kill(os.getppid(), signal.SIGCONT)
+    """
+    project.tests(b=flood, c="pass")
+    project.edit("mkdir __pycache__; touch __pycache__/flood")
+    assert "lost events" in project.expect("b c").err
+    project.edit("rm __pycache__/flood")
+    project.record("b c")
 
 
 def test_a_daemon_outlives_the_run_unharmed(traced):

@@ -1,6 +1,7 @@
 """`pawmark test`."""
 
 import pytest
+from harness import REPOSITORY
 
 
 @pytest.fixture
@@ -115,3 +116,11 @@ def test_a_client_rests_on_a_server_that_the_command_started(made):
     made.record("b client", "sh all.sh")
     made.edit("echo no > a.txt")
     made.expect("client", "sh all.sh", code=1)
+
+
+def test_the_adapter_in_the_manual_works(made):
+    manual = (REPOSITORY / "docs" / "protocol.md").read_text()
+    made.write({"runner.py": manual.split("```python\n")[1].split("```")[0], "b.txt": "first"})
+    assert made.run("python runner.py").out.split() == ["yes", "first"]
+    made.write({"b.txt": "second"})
+    assert made.run("python runner.py").out.split() == ["second"]

@@ -14,6 +14,7 @@ from typing import Any
 VERSION = "1"
 PREFIX = b"/dev/null/pawmark/"
 PIECE_BYTES = 4000
+ESCAPES = str.maketrans({"\\": r"\\", "\t": r"\t", "\n": r"\n", "\0": r"\0"})
 
 
 def as_text(value: str) -> str:
@@ -28,11 +29,19 @@ def encode(text: str) -> bytes:
         return text.encode("utf-8", "backslashreplace")
 
 
+def spell(fields: tuple[str, ...]) -> str:
+    message = "\t".join(fields)
+    if "\\" in message or not "".join(fields).isprintable():
+        return "\t".join(field.translate(ESCAPES) for field in fields)
+    return message
+
+
 class Thread(_thread._local):
     def __init__(self) -> None:
         self.scopes: list[str] = []
         # What need not be said again until the scope changes.
         self.said: set[object] = set()
+        self.waiting: list[str] = []
 
 
 class Channel:
@@ -45,14 +54,32 @@ class Channel:
         # Tests replace these in their modules, as pyfakefs does.
         self.access = os.access
         self.get_folder = os.getcwd
+        self.is_fork = False
+        os.register_at_fork(after_in_child=self.forked)
 
     def send(self, *fields: str) -> None:
-        escaped = (field.replace("\\", "\\\\").replace("\t", "\\t") for field in fields)
-        message = encode("\t".join(escaped).replace("\0", "\\0"))
-        while len(message) > PIECE_BYTES:
-            self.access(PREFIX + b"+" + message[:PIECE_BYTES], 0)
-            message = message[PIECE_BYTES:]
-        self.access(PREFIX + b"=" + message, 0)
+        """Sends a message now, after those that wait."""
+        waiting = self.thread.waiting
+        waiting.append(spell(fields))
+        self.thread.waiting = []
+        batch = encode("\n".join(waiting))
+        while len(batch) > PIECE_BYTES:
+            self.access(PREFIX + b"+" + batch[:PIECE_BYTES], 0)
+            batch = batch[PIECE_BYTES:]
+        self.access(PREFIX + b"=" + batch, 0)
+
+    def note(self, *fields: str) -> None:
+        """Lets a message wait for the end of its scope, since under ptrace each marker is a stop."""
+        thread = self.thread
+        if thread.scopes and not self.is_fork:
+            thread.waiting.append(spell(fields))
+        else:
+            self.send(*fields)
+
+    def forked(self) -> None:
+        """A child may end without leaving the scope that it was born in."""
+        self.is_fork = True
+        self.thread.waiting, self.thread.said = [], set()
 
     def is_news(self, what: object) -> bool:
         """Whether this is the first time that the current scope meets something."""
@@ -79,12 +106,15 @@ class Channel:
         self.thread.said = set()
         self.send("enter", scope)
 
-    def leave(self, scope: str) -> None:
+    def leave(self, scope: str, *last_words: str) -> None:
+        """`last_words` is a message that travels in the same marker."""
         scopes = self.thread.scopes
         if scope in scopes:
             del scopes[-1 - scopes[::-1].index(scope)]
         self.thread.said = set()
-        self.send("leave", scope)
+        if last_words:
+            self.thread.waiting.append(spell(("leave", scope)))
+        self.send(*(last_words or ("leave", scope)))
 
     @contextmanager
     def within(self, scope: str) -> Iterator[None]:

@@ -81,7 +81,7 @@ class Collection:
             # With `--import-mode=importlib` no import hook sees the file.
             self.imports.scopes_by_file.setdefault(str(path), scope)
             with self.channel.within(scope):
-                self.channel.send("code", str(path))
+                self.channel.note("code", str(path))
         return scope
 
     def scope_with_conftests(self, path: Path) -> str:

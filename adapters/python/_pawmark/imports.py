@@ -81,7 +81,7 @@ class Imports:
             self.scopes[name] = ""
             if self.may_hold(name, file_of(module)):
                 self.scopes[name] = f"module:{name}"
-                self.channel.send("holds", self.scopes[name])
+                self.channel.note("holds", self.scopes[name])
             self.describe_native(name, file_of(module))
             self.adapt(name, module)
         self.wrap_statements()
@@ -93,9 +93,9 @@ class Imports:
         stems = "/".join(sorted(name for name in {*sought, *sys.modules} if "." not in name))
         for entry in {*searched, *map(str, sys.path)}:
             folder = self.channel.absolute(entry)
-            self.channel.send("explained", folder)
-            self.channel.send("names", folder, stems, ENDINGS)
-            self.channel.send("names", folder, "*", ".pth")
+            self.channel.note("explained", folder)
+            self.channel.note("names", folder, stems, ENDINGS)
+            self.channel.note("names", folder, "*", ".pth")
 
     def wrap_statements(self) -> None:
         original, is_news = builtins.__import__, self.channel.is_news
@@ -131,7 +131,7 @@ class Imports:
                 self.link(importer, scope)
             if importer != self.channel.scope:
                 # Code that belongs to no module may keep what it imported, for later tests.
-                self.channel.send("uses" if importer else "loads", scope)
+                self.channel.note("uses" if importer else "loads", scope)
         if importer and is_own(file):
             bound = targets[1:] or [name.partition(".")[0]]
             self.packages.setdefault(file, set()).update(filter(self.is_package, bound))
@@ -142,7 +142,7 @@ class Imports:
     def link(self, importer: str, scope: str) -> None:
         if (importer, scope) not in self.links:
             self.links.add((importer, scope))
-            self.channel.send("link", importer, scope)
+            self.channel.note("link", importer, scope)
 
     def wrap_loading(self) -> None:
         original, channel = BOOTSTRAP._find_and_load, self.channel
@@ -153,7 +153,7 @@ class Imports:
             verb = "loads" if import_ is BOOTSTRAP._gcd_import else "uses"
             if name in sys.modules:
                 if self.scopes.get(name) and channel.is_news(name):
-                    channel.send(verb, self.scopes[name])
+                    channel.note(verb, self.scopes[name])
                 return original(name, import_, *more, **options)
             scope = self.begin(name, verb)
             try:
@@ -169,7 +169,7 @@ class Imports:
         # Several files are called `conftest`, and each already has a scope of its own.
         is_conftest = last == "conftest" and self.channel.scope.endswith("/conftest.py")
         scope = self.scopes[name] = self.channel.scope if is_conftest else f"module:{name}"
-        self.channel.send(verb, scope)
+        self.channel.note(verb, scope)
         self.channel.enter(scope)
         if self.scopes.get(parent):
             self.link(scope, self.scopes[parent])
@@ -186,15 +186,15 @@ class Imports:
         file = file_of(module)
         if file:
             self.scopes_by_file[file] = scope
-            self.channel.send("code", self.channel.absolute(file))
+            self.channel.note("code", self.channel.absolute(file))
         if self.may_hold(name, file) and not is_bare_package(module):
-            self.channel.send("holds", scope)
+            self.channel.note("holds", scope)
         self.describe_native(name, file)
 
     def describe_native(self, name: str, file: str) -> None:
         """Native code reads variables unseen."""
         if name == "_ctypes" or (file.endswith(EXTENSIONS) and not is_standard(file)):
-            self.channel.send("environment")
+            self.channel.note("environment")
 
     def may_hold(self, name: str, file: str) -> bool:
         if is_standard(file):
@@ -222,7 +222,7 @@ class Imports:
         @hidden
         def find_spec(self: Any, fullname: str, target: object = None) -> Any:
             stem = fullname.rpartition(".")[2]
-            channel.send("names", channel.absolute(self.path), stem, ENDINGS)
+            channel.note("names", channel.absolute(self.path), stem, ENDINGS)
             return original(self, fullname, target)
 
         finder.find_spec = find_spec
@@ -252,8 +252,8 @@ class Imports:
 
         def search(self: Any, name: object) -> Any:
             root = channel.absolute(str(self.root))
-            channel.send("read", root)
-            channel.send("names", root, "*", ".dist-info/.egg-info/EGG-INFO")
+            channel.note("read", root)
+            channel.note("names", root, "*", ".dist-info/.egg-info/EGG-INFO")
             return original(self, name)
 
         folder.search = search

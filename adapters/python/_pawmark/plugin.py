@@ -42,7 +42,8 @@ def join(config: pytest.Config, watcher: Watcher) -> None:
         return
     channel.send("hello", VERSION, channel.token, "pytest")
     imports = Imports(channel)
-    imports.install(watcher.sought, watcher.searched)
+    with channel.within("runner"):
+        imports.install(watcher.sought, watcher.searched)
     collection = Collection(config, imports)
     config.pluginmanager.register(collection, "pawmark-collection")
     config.pluginmanager.register(Selector(collection, watcher), "pawmark")
@@ -70,9 +71,9 @@ class Selector:
         if name == b"PYTEST_CURRENT_TEST" or not self.channel.is_news(name):
             return
         if name is None:
-            self.channel.send("environment")
+            self.channel.note("environment")
         elif name not in TERMINAL or self.recorder or self.channel.scope.startswith("module:"):
-            self.channel.send("variable", os.fsdecode(name))
+            self.channel.note("variable", os.fsdecode(name))
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_cmdline_parse(self) -> Iterator[None]:
@@ -146,7 +147,7 @@ class Selector:
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtestloop(self) -> Iterator[None]:
         # From here to the end, work outside tests is reporting, and the command's alone.
-        self.channel.enter("aside")
+        self.channel.send("enter", "aside")
         yield
 
     @pytest.hookimpl(tryfirst=True)

@@ -27,23 +27,24 @@ class Recorder:
         channel, name = self.channel, item.nodeid
         reports = self.reports[name] = set()
         self.torn_down = []
-        # Pytest reads the source to find the test's line, which is no data for later tests.
-        with channel.within("aside"), suppress(Exception):
+        # Pytest reads the source to find the test's line. Here that is no data for later tests.
+        with suppress(Exception):
             _ = item.location
         channel.enter(f"test:{name}")
         if file := item.getparent(pytest.File):
-            channel.send("uses", self.collection.scope_with_conftests(file.path))
+            channel.note("uses", self.collection.scope_with_conftests(file.path))
         result: Any = yield
         self.reports.pop(name, None)
         outcomes = {outcome for _, outcome in reports}
         if "skipped" in outcomes:
             # Conftests skip slow tests unless a filter asks for them.
-            channel.send("setting", "pytest's filters")
-        channel.leave(f"test:{name}")
+            channel.note("setting", "pytest's filters")
+        verdict: tuple[str, ...] = ()
         if outcomes - {"passed", "skipped"}:
-            channel.send("failed", name)
+            verdict = ("failed", name)
         elif ("teardown", "passed") in reports and result.excinfo is None:
-            channel.send("passed", name)
+            verdict = ("passed", name)
+        channel.leave(f"test:{name}", *verdict)
         if ("teardown", "failed") in reports:
             # A shared fixture fails in whichever test comes last, which may not even use it.
             for user in {user for scope in self.torn_down for user in self.users[scope]}:
@@ -60,7 +61,7 @@ class Recorder:
     def pytest_runtest_teardown(self, item: pytest.Item) -> None:
         for definition in getattr(getattr(item, "_request", None), "_fixture_defs", {}).values():
             if scope := self.fixtures.get(definition):
-                self.channel.send("uses", scope)
+                self.channel.note("uses", scope)
                 self.users[scope].append(item.nodeid)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)

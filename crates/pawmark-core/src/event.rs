@@ -136,7 +136,7 @@ pub enum LookupKind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Found {
     Yes,
-    /// `ENOENT` or `ENOTDIR`.
+    /// `ENOENT`, or an `ENOTDIR` that is not about the last part.
     No,
     /// The result does not say, as when a rename fails or access is denied.
     Unsure,

@@ -141,6 +141,7 @@ fn escape(field: &[u8]) -> Vec<u8> {
         match byte {
             b'\\' => escaped.extend(b"\\\\"),
             b'\t' => escaped.extend(b"\\t"),
+            b'\n' => escaped.extend(b"\\n"),
             0 => escaped.extend(b"\\0"),
             _ => escaped.push(*byte),
         }
@@ -155,6 +156,7 @@ fn unescape(field: &[u8]) -> Vec<u8> {
         plain.push(match byte {
             b'\\' => match bytes.next() {
                 Some(b't') => b'\t',
+                Some(b'n') => b'\n',
                 Some(b'0') => 0,
                 other => other.unwrap_or(b'\\'),
             },
@@ -170,10 +172,10 @@ mod tests {
 
     #[test]
     fn a_long_message_in_any_bytes_survives() {
-        let name = "a\tb\\t\0+é".repeat(1500);
+        let name = "a\tb\\t\0\n+é".repeat(1500);
         let pieces = paths(&[b"passed", name.as_bytes()]);
         assert!(pieces.len() > 1);
-        assert!(pieces.iter().all(|path| path.len() < 4096 && !path.contains(&0)));
+        assert!(pieces.iter().all(|path| path.len() < 4096 && !path.contains(&0) && !path.contains(&b'\n')));
         let joined: Vec<u8> =
             pieces.iter().flat_map(|path| &path[MARKER_PREFIX.len() + 1..]).copied().collect();
         assert_eq!(

@@ -40,7 +40,8 @@ static __always_inline void count_loss(void) {
 static __always_inline void send(struct header *header, __u64 size) {
     __u64 ids = bpf_get_current_pid_tgid();
     header->process = ids >> 32;
-    header->thread = ids;
+    // io_uring's kernel threads are not announced, so the process stands in for them.
+    header->thread = bpf_get_current_task_btf()->flags & PF_IO_WORKER ? ids >> 32 : ids;
     header->time = bpf_ktime_get_boot_ns();
     // The reader also wakes on a timer, so a wake-up is only worth its cost when the ring fills.
     bool filling = bpf_ringbuf_query(&records, BPF_RB_AVAIL_DATA) >= settings.wake_threshold;
@@ -103,6 +104,7 @@ static __always_inline void add_user_bytes(struct draft *draft, __u64 part, __u6
 }
 
 static __always_inline void add_user_text(struct draft *draft, __u64 part, __u64 address) {
-    long size = address ? bpf_probe_read_user_str(next_part(draft), PATH_MAX, (void *)address) : 1;
-    end_part(draft, part, size > 0 ? size - 1 : UNREADABLE);
+    long size = address ? bpf_probe_read_user_str(next_part(draft), PATH_MAX, (void *)address) : 0;
+    // The size counts the terminator, except for an empty string on older kernels.
+    end_part(draft, part, size < 0 ? UNREADABLE : size - (size > 0));
 }

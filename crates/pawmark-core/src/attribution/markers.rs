@@ -13,14 +13,17 @@ use crate::scratch::Role;
 impl Attribution {
     pub(super) fn marker(&mut self, actor: Actor, payload: &[u8], disk: &mut dyn Disk) {
         let Some((flag, piece)) = payload.split_first() else { return };
-        let process = self.process(actor);
-        let message = &mut process.threads.entry(actor.thread).or_default().message;
-        message.extend(piece);
-        if *flag == CONTINUED {
-            return;
+        let pieces = &mut self.process(actor).threads.entry(actor.thread).or_default().message;
+        pieces.extend(piece);
+        if *flag != CONTINUED {
+            for message in std::mem::take(pieces).split(|byte| *byte == b'\n') {
+                self.message(actor, Marker::parse(message), disk);
+            }
         }
-        let marker = Marker::parse(message);
-        message.clear();
+    }
+
+    fn message(&mut self, actor: Actor, marker: Option<Marker>, disk: &mut dyn Disk) {
+        let process = self.process(actor);
         match (marker, process.runner.filter(|_| process.speaks)) {
             (Some(Marker::Hello { token, runner }), _) => self.hello(actor, token, &runner),
             (Some(Marker::Notice(text)), _) => self.notice(Notice::Adapter(text)),

@@ -9,8 +9,8 @@ use std::os::unix::fs::MetadataExt;
 use nix::sys::statvfs::{FsFlags, statvfs};
 use pawmark_core::event::MARKER_PREFIX;
 
-use super::sockets;
 use super::tracee::{Tracee, field, identity, name_behind};
+use super::{foresight, sockets};
 use crate::linux::decode::program::{self, Program};
 use crate::linux::record::{Draft, PATH_MAX, Part, fact, kind, part};
 use crate::linux::table::{self, Meaning, OpenFlags, Operand, Position, Syscall};
@@ -24,6 +24,7 @@ pub struct Call {
     pub drafts: Vec<Draft>,
     /// The file that an exec named.
     program: Option<(u64, u64)>,
+    is_foreseen: bool,
 }
 
 impl Call {
@@ -36,7 +37,7 @@ impl Call {
         let mut draft = tracee.draft(kind::CALL);
         draft.header.syscall = number;
         draft.header.arguments = arguments;
-        let mut call = Call { syscall, drafts: Vec::new(), program: None };
+        let mut call = Call { syscall, drafts: Vec::new(), program: None, is_foreseen: false };
         if let Operand::Messages(messages, count) = syscall.operands[0] {
             let count = count.map_or(1, |count| argument(&draft, count) as u32);
             call.drafts = addressed_messages(tracee, &draft, argument(&draft, messages), count);
@@ -48,7 +49,8 @@ impl Call {
                 Meaning::Exec => {
                     call.program = metadata(tracee, syscall, &draft).and_then(identity)
                 }
-                _ => {}
+                _ if is_marker(syscall, &draft) => {}
+                meaning => call.is_foreseen = foresight::complete(meaning, &mut draft).is_some(),
             }
             call.drafts.push(draft);
         }
@@ -61,15 +63,13 @@ impl Call {
     }
 
     pub fn is_marker(&self) -> bool {
-        let name =
-            self.drafts.first().and_then(|draft| draft.parts[part::NAME].borrowed().present());
-        matches!(self.syscall.operands[0], Operand::Path { .. })
-            && name.is_some_and(|name| name.starts_with(MARKER_PREFIX))
+        self.drafts.first().is_some_and(|draft| is_marker(self.syscall, draft))
     }
 
     /// Whether the result matters enough to stop the tracee a second time.
     pub fn needs_result(&self) -> bool {
-        !self.drafts.is_empty() && self.syscall.meaning != Meaning::List && !self.is_marker()
+        let is_settled = self.is_foreseen || self.syscall.meaning == Meaning::List;
+        !(is_settled || self.drafts.is_empty() || self.is_marker())
     }
 
     pub fn finish(mut self, tracee: Tracee, result: i64) -> Vec<Draft> {
@@ -132,6 +132,11 @@ impl Call {
         let through_descriptor = base_of(self.syscall.operands[0], &entry) != libc::AT_FDCWD;
         through_descriptor.then_some(entry).into_iter().chain([exec]).chain(withheld).collect()
     }
+}
+
+fn is_marker(syscall: &Syscall, draft: &Draft) -> bool {
+    matches!(syscall.operands[0], Operand::Path { .. })
+        && matches!(&draft.parts[part::NAME], Part::Present(name) if name.starts_with(MARKER_PREFIX))
 }
 
 fn argument(draft: &Draft, position: Position) -> u64 {

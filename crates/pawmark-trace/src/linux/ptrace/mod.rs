@@ -4,6 +4,7 @@
 mod capture;
 mod channel;
 mod filter;
+mod foresight;
 #[cfg(target_arch = "x86_64")]
 mod restart;
 mod sockets;

@@ -24,6 +24,8 @@ int main(void) {
     int folder = open("folder", O_RDONLY);         // -> open ~/folder read folder
     openat(folder, "../old", O_RDONLY);            // -> open ~/folder/../old = ~/old read
     openat(folder, "/dev/null", O_RDONLY);         // -> open /dev/null read
+    open("./folder//", O_RDONLY);                  // -> open ~/./folder// = ~/folder read folder
+    open("old/", O_RDONLY);                        // -> lookup Open ~/old/ No
     struct open_how how = {.flags = O_WRONLY | O_CREAT, .mode = 0644};
     syscall(SYS_openat2, folder, "how", &how, sizeof how); // -> open ~/folder/how write created
     syscall(SYS_openat, AT_FDCWD, 1L, O_RDONLY);
