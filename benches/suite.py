@@ -35,13 +35,20 @@ def test_compare(case, tmp_path):
 
 
 def generate(root: Path) -> None:
-    files = {"pytest.ini": "[pytest]\npythonpath = .\ntestpaths = tests\n", "library/__init__.py": ""}
+    files = {
+        "pytest.ini": "[pytest]\npythonpath = .\ntestpaths = tests\n",
+        "library/__init__.py": "",
+    }
     for module in range(MODULES):
         files[f"library/part_{module}.py"] = LIBRARY
-        files[f"tests/test_{module}.py"] = TESTS.format(module=module, tests=TESTS_EACH, files=FILES_EACH)
+        files[f"tests/test_{module}.py"] = TESTS.format(
+            module=module, tests=TESTS_EACH, files=FILES_EACH
+        )
         for case in range(TESTS_EACH):
             for number in range(FILES_EACH):
-                rows = [(module + 7) * (case + 11) * (number + 13) * row % 9973 for row in range(75)]
+                rows = [
+                    (module + 7) * (case + 11) * (number + 13) * row % 9973 for row in range(75)
+                ]
                 files[f"data/{module}/{case}-{number}.json"] = json.dumps(rows)
     for name, text in files.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)

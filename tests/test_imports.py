@@ -77,6 +77,23 @@ def test_data_that_one_import_loads_into_a_module_reaches_its_other_users(suite)
     suite.expect("b c")
 
 
+def test_a_module_that_a_test_generates_ties_no_earlier_test_to_it(project):
+    generate = """
+        import library, zipfile
+        with zipfile.ZipFile("made.zip", "w") as archive:
+            archive.writestr("made.py", "import library")
+        sys.path.append("made.zip")
+        import made
+        os.remove("made.zip")
+        open("d").close()
+    """
+    project.tests(a="import library", b=generate)
+    project.write({"library.py": "X = 1", "d": ""})
+    project.record("a b")
+    project.edit("echo > d")
+    project.expect("b")
+
+
 def test_stale_bytecode_does_not_vouch_for_newer_source(suite):
     suite.tests(a="import shapes; assert shapes.SIDES == 4")
     suite.edit("echo 'SIDES = 4' > shapes.py; touch -d 2020-01-01 shapes.py")

@@ -210,7 +210,9 @@ def test_outcomes_are_those_of_a_plain_run(suite):
     suite.expect("fail", code=1)
 
 
-@pytest.mark.parametrize("arguments", ["--no-such-option", "-n many", "-c missing.ini", "absent.py"])
+@pytest.mark.parametrize(
+    "arguments", ["--no-such-option", "-n many", "-c missing.ini", "absent.py"]
+)
 def test_a_usage_error_reads_as_in_a_plain_run(pair, arguments):
     plain, traced = pair.shell(f"pytest {arguments}"), pair.run(f"pytest {arguments}")
     assert traced.code == plain.code != 0

@@ -175,7 +175,11 @@ mod tests {
         let name = "a\tb\\t\0\n+é".repeat(1500);
         let pieces = paths(&[b"passed", name.as_bytes()]);
         assert!(pieces.len() > 1);
-        assert!(pieces.iter().all(|path| path.len() < 4096 && !path.contains(&0) && !path.contains(&b'\n')));
+        assert!(
+            pieces
+                .iter()
+                .all(|path| path.len() < 4096 && !path.contains(&0) && !path.contains(&b'\n'))
+        );
         let joined: Vec<u8> =
             pieces.iter().flat_map(|path| &path[MARKER_PREFIX.len() + 1..]).copied().collect();
         assert_eq!(

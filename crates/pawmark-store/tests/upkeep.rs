@@ -16,7 +16,8 @@ fn input(name: &str) -> Input {
 
 /// Saves one test that reads `own`, and rests on a module that reads `shared`.
 fn save(store: &mut Store, test: &str, own: &str) {
-    let scope = |kind, input, rests_on| Scope { kind, name: test.into(), inputs: vec![input], rests_on };
+    let scope =
+        |kind, input, rests_on| Scope { kind, name: test.into(), inputs: vec![input], rests_on };
     let footprint = Footprint {
         scope: ScopeId(1),
         launch: Digest::default(),

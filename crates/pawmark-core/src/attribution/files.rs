@@ -72,7 +72,8 @@ impl Attribution {
         };
         let displaced = (last.is_none() || matches!(aspect, Aspect::Listing(_)))
             && self.tree.lineage(id).any(|above| self.tree[above].origin.is_some());
-        let entry = self.sights.entry(Sight { node: id, aspect, found, step, opened, displaced });
+        let sight = Sight { node: id, aspect, found, step, opened, displaced };
+        let entry = self.sights.entry(sight);
         let position = entry.index() as u32;
         let is_new = matches!(entry, indexmap::map::Entry::Vacant(_));
         entry.or_insert(actor.time);
@@ -96,6 +97,16 @@ impl Attribution {
         // Tracebacks and `inspect` check the date of every source, and keep nothing of it.
         let may_be_kept = opened || !self.tree[id].is_code;
         self.charge_to(&targets, actor, Item::Sight(position, observer), may_be_kept);
+        if self.drafts[observer].kind == ScopeKind::Module && self.is_from_test(&sight) {
+            self.keep_for_later_tests(actor, observer, Item::Sight(position, observer));
+        }
+    }
+
+    /// Whether a sight shows something that a test wrote.
+    pub(super) fn is_from_test(&self, sight: &Sight) -> bool {
+        let mut writes =
+            self.tree[sight.node].writes.iter().take_while(|write| write.step <= sight.step);
+        writes.any(|write| write.test.is_some())
     }
 
     fn write(&mut self, actor: Actor, id: NodeId, effect: Effect, informed: bool) {

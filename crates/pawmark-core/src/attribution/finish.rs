@@ -81,7 +81,8 @@ impl Attribution {
         match item {
             Item::Sight(at, _) => self.sights.get_index(at as usize).is_some_and(|(sight, _)| {
                 let is_loader = matches!(sight.aspect, Aspect::Bytecode | Aspect::Listing(Some(_)));
-                !is_loader && !self.tree[sight.node].is_code
+                // What tests write goes to later tests alone, or every user would rest on them.
+                !is_loader && !self.tree[sight.node].is_code && !self.is_from_test(sight)
             }),
             Item::Key(at) => matches!(self.keys[at as usize], Key::Variable(_)),
             Item::Environment => true,

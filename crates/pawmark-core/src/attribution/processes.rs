@@ -108,17 +108,24 @@ impl Attribution {
         self.charge_to(&self.targets(actor, false), actor, item, true);
     }
 
-    pub(super) fn charge_to(&mut self, targets: &[DraftId], actor: Actor, item: Item, may_be_kept: bool) {
+    pub(super) fn charge_to(
+        &mut self,
+        targets: &[DraftId],
+        actor: Actor,
+        item: Item,
+        may_be_kept: bool,
+    ) {
         for scope in targets {
             self.drafts[*scope].items.insert(item);
         }
         let reader = targets.iter().find(|scope| may_be_kept && self.drafts[**scope].is_testing());
-        if let (Some(reader), Some(runner)) = (reader, self.process(actor).runner) {
-            self.keep(runner, *reader, item);
+        if let Some(reader) = reader {
+            self.keep_for_later_tests(actor, *reader, item);
         }
     }
 
-    fn keep(&mut self, runner: usize, reader: DraftId, item: Item) {
+    pub(super) fn keep_for_later_tests(&mut self, actor: Actor, reader: DraftId, item: Item) {
+        let Some(runner) = self.process(actor).runner else { return };
         let kept = &mut self.runners[runner].kept;
         let anonymous =
             if let Item::Sight(at, _) = item { Item::Sight(at, DraftId(0)) } else { item };
