@@ -72,6 +72,12 @@ CASES = {
     "deleted output": (":", "mkdir -p out; echo 1 > out/a", ": > b", "rm out/a"),
     "edited output": (":", "echo 1 > a", "touch a", "echo 2 > a"),
     "opened for writing, left alone": ("echo 1 > a", "cat 0<> a", ": > b", "echo 2 > a"),
+    "a cache beside saved examples": (
+        "mkdir -p .hypothesis/examples",
+        "cat .hypothesis/cache .hypothesis/examples/* || date +%N > .hypothesis/cache",
+        "echo > .hypothesis/cache",
+        ": > .hypothesis/examples/a",
+    ),
     "background child": (": > a", "(cat a &) ; sleep 0.2", ": > b", "echo > a"),
 }
 

@@ -13,11 +13,21 @@ pub enum Role {
 /// The role that a name gives to all beneath it. Only plain names are entries of a listing.
 pub fn role_of(name: &[u8]) -> Role {
     match name {
-        b".pawmark" | b"__pycache__" | b".pytest_cache" => Role::Ignored,
+        b".pawmark" | b"__pycache__" | b".pytest_cache" | b".hypothesis" => Role::Ignored,
         _ if name.starts_with(b"hsperfdata_") => Role::Ignored,
         _ if name.starts_with(b"pytest-cache-files-") => Role::Ignored,
         _ if name.starts_with(b"pytest-of-") => Role::Temporary,
         _ => Role::Plain,
+    }
+}
+
+/// The role of a name in a folder that has a role of its own.
+pub fn role_within(folder: &[u8], inherited: Role, name: &[u8]) -> Role {
+    match (inherited, role_of(name)) {
+        // Hypothesis replays the failures that are saved there, which may come from a colleague.
+        _ if folder == b".hypothesis" && name == b"examples" => Role::Plain,
+        (Role::Ignored, _) | (_, Role::Plain) => inherited,
+        (_, own) => own,
     }
 }
 

@@ -168,11 +168,7 @@ impl Tree {
         if let Some(child) = self[parent].children.get(name) {
             return *child;
         }
-        let role = match (self[parent].role, scratch::role_of(name)) {
-            (Role::Ignored, _) => Role::Ignored,
-            (inherited, Role::Plain) => inherited,
-            (_, own) => own,
-        };
+        let role = scratch::role_within(&self[parent].name, self[parent].role, name);
         let child = self.push(parent, name, role, self[parent].in_temp);
         self[parent].children.insert(name.into(), child);
         if role != Role::Ignored && disk.is_ignored(&self.path(child)) {
