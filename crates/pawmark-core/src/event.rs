@@ -92,7 +92,7 @@ pub enum Action {
         address: Address,
     },
     /// The sockets that the process still holds. Precedes a marker once the process, or one that
-    /// it was forked from, has connected; left out when unknown or unchanged.
+    /// it was forked from, has connected, until it holds none; left out when unknown or unchanged.
     Sockets {
         held: Vec<u64>,
     },

@@ -31,11 +31,15 @@ const MIGRATIONS: &[&str] = &["
 
 pub const FORMAT_VERSION: u32 = MIGRATIONS.len() as u32;
 
+/// Holds most stores whole, so that a save writes each page once.
+const CACHE_KIBIBYTES: i64 = 16 << 10;
+
 pub fn connect(path: &Path, patience: Duration) -> Result<Connection, Error> {
     let mut connection = Connection::open(path)?;
     connection.busy_timeout(patience)?;
     migrate(&mut connection, MIGRATIONS)?;
     connection.pragma_update(None, "synchronous", "NORMAL")?;
+    connection.pragma_update(None, "cache_size", -CACHE_KIBIBYTES)?;
     Ok(connection)
 }
 

@@ -35,20 +35,11 @@ impl Store {
         let stored =
             |it: &Footprint| Footprint { scope: scopes[it.scope.0 as usize], ..it.clone() };
         let mut dropped = 0;
+        let mut table = Footprints::new(&db)?;
         for (test, footprint) in &recording.tests {
-            let (launch, (hash, body)) = (footprint.launch.0, encode(&stored(footprint)));
-            db.prepare_cached(
-                "INSERT INTO footprints (test, launch, time, hash, body) VALUES (?, ?, ?, ?, ?)",
-            )?
-            .execute(params![test, launch, command.time, hash, body])?;
-            dropped += db
-                .prepare_cached(
-                    "DELETE FROM footprints WHERE test = ?1 AND launch = ?2 AND id <= (
-                         SELECT id FROM footprints WHERE test = ?1 AND launch = ?2
-                         ORDER BY id DESC LIMIT 1 OFFSET ?3)",
-                )?
-                .execute(params![test, launch, KEPT_FOOTPRINTS])?;
+            dropped += table.add(test, &stored(footprint), command.time)?;
         }
+        drop(table);
         dropped += save_command(&db, stored(&recording.command), command)?;
 
         let due: bool = db.query_row(
@@ -89,6 +80,32 @@ impl<'db> Interned<'db> {
             Some(id) => id,
             None => self.insert.insert(params![hash, body])?,
         } as u64)
+    }
+}
+
+struct Footprints<'db> {
+    insert: rusqlite::Statement<'db>,
+    trim: rusqlite::Statement<'db>,
+}
+
+impl<'db> Footprints<'db> {
+    fn new(db: &'db Connection) -> Result<Self, Error> {
+        let insert =
+            "INSERT INTO footprints (test, launch, time, hash, body) VALUES (?, ?, ?, ?, ?)";
+        // An offset that is a parameter would make SQLite plan the statement anew for each test.
+        let trim = format!(
+            "DELETE FROM footprints WHERE id IN (
+                 SELECT id FROM footprints WHERE test = ? AND launch = ?
+                 ORDER BY id DESC LIMIT -1 OFFSET {KEPT_FOOTPRINTS})"
+        );
+        Ok(Self { insert: db.prepare(insert)?, trim: db.prepare(&trim)? })
+    }
+
+    /// Returns how many old footprints it dropped.
+    fn add(&mut self, test: &str, footprint: &Footprint, time: i64) -> Result<usize, Error> {
+        let (launch, (hash, body)) = (footprint.launch.0, encode(footprint));
+        self.insert.execute(params![test, launch, time, hash, body])?;
+        Ok(self.trim.execute(params![test, launch])?)
     }
 }
 

@@ -14,7 +14,7 @@ struct {
     __type(value, __u32);
 } threads SEC(".maps");
 
-// Each live process, and whether it or one that it was forked from has connected.
+// Each live process, and whether it may hold a connected socket.
 struct {
     __uint(type, BPF_MAP_TYPE_HASH);
     __uint(map_flags, BPF_F_NO_PREALLOC);
@@ -199,7 +199,8 @@ __noinline int send_file_call(struct draft *draft) {
     if (is_marker(draft)) {
         __u32 *connected = has_connected();
         if (connected && *connected) {
-            send_held_sockets(draft);
+            if (send_held_sockets(draft))
+                *connected = false;
             draft->header.kind = KIND_CALL;
             clear_parts(draft);
             add_operand(draft, 0);

@@ -57,6 +57,7 @@ static long note_socket(__u32 descriptor, struct scan *scan) {
 }
 
 // Sends nothing when there are too many to list, which user space reads as unknown.
+// Returns whether the process is known to hold none.
 __noinline int send_held_sockets(struct draft *draft) {
     if (!draft)
         return 0;
@@ -73,5 +74,5 @@ __noinline int send_held_sockets(struct draft *draft) {
     draft->header.kind = KIND_SOCKETS;
     draft->header.lengths[PART_BASE] = (__s16)draft->used;
     send_draft(draft);
-    return 0;
+    return draft->used == 0;
 }

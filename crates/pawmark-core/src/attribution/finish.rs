@@ -33,6 +33,8 @@ struct Builder<'run> {
     scopes: Vec<Scope>,
     environments: FxHashMap<Group, ScopeId>,
     companions: FxHashMap<DraftId, BTreeSet<&'run str>>,
+    /// By sight: the input, where no write makes it depend on the observer.
+    untouched: FxHashMap<u32, Option<InputId>>,
 }
 
 impl Attribution {
@@ -79,11 +81,12 @@ impl Attribution {
 
     fn is_data(&self, item: Item) -> bool {
         match item {
-            Item::Sight(at, _) => self.sights.get_index(at as usize).is_some_and(|(sight, _)| {
+            Item::Sight(at, _) => {
+                let sight = self.sight(at);
                 let is_loader = matches!(sight.aspect, Aspect::Bytecode | Aspect::Listing(Some(_)));
                 // What tests write goes to later tests alone, or every user would rest on them.
                 !is_loader && !self.tree[sight.node].is_code && !self.is_from_test(sight)
-            }),
+            }
             Item::Key(at) => matches!(self.keys[at as usize], Key::Variable(_)),
             Item::Environment => true,
             Item::Base(_) => false,
@@ -128,6 +131,7 @@ impl<'run> Builder<'run> {
             scopes: run.drafts.ids().map(empty).collect(),
             environments: FxHashMap::default(),
             companions: FxHashMap::default(),
+            untouched: FxHashMap::default(),
         }
     }
 
@@ -177,9 +181,10 @@ impl<'run> Builder<'run> {
         Recording { inputs: self.inputs.into_iter().collect(), scopes, tests, command }
     }
 
-    fn add(&mut self, scope: ScopeId, input: Input) {
+    fn add(&mut self, scope: ScopeId, input: Input) -> InputId {
         let id = InputId(self.inputs.insert_full(input).0 as u64);
         self.scopes[scope.0 as usize].inputs.push(id);
+        id
     }
 
     fn rest(&mut self, scope: ScopeId, on: ScopeId) {
@@ -244,9 +249,14 @@ impl<'run> Builder<'run> {
     }
 
     fn add_sight(&mut self, id: DraftId, position: u32, observer: DraftId) {
+        if let Some(input) = self.untouched.get(&position) {
+            return self.scopes[id.0 as usize].inputs.extend(input);
+        }
         let settled = self.settler.settle(position, observer);
-        if let Some(input) = settled.input {
-            self.add(scope_of(id), input);
+        let input = settled.input.map(|input| self.add(scope_of(id), input));
+        let node = self.run.sight(position).node;
+        if self.run.tree[node].writes.is_empty() && self.run.tree[node].names_step == 0 {
+            self.untouched.insert(position, input);
         }
         for write in &settled.writers {
             self.rest(scope_of(id), scope_of(write.scope));
@@ -255,9 +265,8 @@ impl<'run> Builder<'run> {
         // Someone needs this file, so its writer may be skipped only while it is there.
         if let Some(write) = settled.supplier
             && self.run.drafts[write.scope].is_testing()
-            && let Some((sight, _)) = self.run.sights.get_index(position as usize)
         {
-            let input = match self.output(sight.node) {
+            let input = match self.output(node) {
                 Some(output) => output,
                 None => Input::unseen(Unseen::Pin("another program needs a file from it".into())),
             };

@@ -188,6 +188,10 @@ impl Attribution {
         }
     }
 
+    fn sight(&self, position: u32) -> &Sight {
+        self.sights.get_index(position as usize).expect("items name known sights").0
+    }
+
     fn key(&mut self, key: Key) -> Item {
         Item::Key(self.keys.insert_full(key).0 as u32)
     }

@@ -33,6 +33,7 @@ pub struct Supervisor {
     /// The process of each thread.
     threads: FxHashMap<u32, u32>,
     calls: FxHashMap<u32, Call>,
+    /// The processes that may hold a connected socket.
     connected: FxHashSet<u32>,
     /// New threads, with their first stop, that wait for their parent to announce them.
     unannounced: FxHashMap<u32, i32>,
@@ -160,6 +161,9 @@ impl Supervisor {
             && let Some(held) =
                 sockets::held(tracee).filter(|held| i16::try_from(held.len()).is_ok())
         {
+            if held.is_empty() {
+                self.connected.remove(&tracee.process);
+            }
             let mut draft = tracee.draft(kind::SOCKETS);
             draft.parts[part::BASE] = Part::Present(held);
             self.sender.send(&draft);
