@@ -22,6 +22,11 @@ CASES = {
     "by name": ("import importlib", "importlib.import_module('pkg.leaf')", {}),
     "by patch": ("from unittest import mock", "mock.patch('pkg.leaf.VALUE').start()", {}),
     "by pickle": ("import pickle", "pickle.loads(b'cpkg.leaf\\nVALUE\\n.')", {}),
+    "by find_spec": (
+        "import importlib.util as u",
+        "u.find_spec(''.join(['pk', 'g.le', 'af']))",
+        {},
+    ),
     "as an attribute": ("import pkg", "pkg.leaf.VALUE", {}),
     "under an alias": (
         "import alias",
@@ -75,6 +80,59 @@ def test_data_that_one_import_loads_into_a_module_reaches_its_other_users(suite)
     suite.record("a b c")
     suite.edit("echo 2 > d")
     suite.expect("b c")
+
+
+def test_a_module_that_is_loaded_on_demand_reaches_every_user_of_its_loader(suite):
+    package = """
+        import importlib
+        def __getattr__(name):
+            if name != "RATE":
+                raise AttributeError(name)
+            globals()[name] = importlib.import_module("._tax", __name__).RATE
+            return globals()[name]
+    """
+    suite.tests(a="pass")
+    suite.write({"shop/__init__.py": package, "shop/_tax.py": "RATE = 1"})
+    for name in "bc":
+        suite.write({f"test_{name}.py": f"from shop import RATE\ndef test():\n    RAN({name})"})
+    suite.record("a b c")
+    suite.edit("echo 'RATE = 22' > shop/_tax.py")
+    suite.expect("b c")
+
+
+def test_an_extension_depends_on_the_modules_that_it_imports(project):
+    source = """
+        #include <Python.h>
+        static struct PyModuleDef definition = {PyModuleDef_HEAD_INIT, "native", NULL, -1};
+        PyMODINIT_FUNC PyInit_native(void) {
+            PyObject *module = PyModule_Create(&definition);
+            PyObject *helper = PyImport_ImportModuleLevel("helper", NULL, NULL, NULL, 0);
+            PyModule_AddObject(module, "helper", helper);
+            return module;
+        }
+    """
+    include = "$(python -c \"import sysconfig; print(sysconfig.get_path('include'))\")"
+    project.write({"native.c": source, "helper.py": "", "test_b.py": "import helper"})
+    project.edit(f"cc -shared -fPIC -I{include} -o native.so native.c")
+    project.tests(a="pass", c="import native")
+    project.record("a c")
+    project.edit("echo 'X = 1' > helper.py")
+    project.expect("c")
+
+
+def test_a_module_that_sets_a_variable_reaches_every_test(suite):
+    suite.tests(a="assert os.environ['URL'] == 'one'")
+    suite.write({"test_b.py": "import os\nos.environ['URL'] = open('env').read()", "env": "one"})
+    suite.record("a")
+    suite.write({"env": "two"})
+    suite.expect("a", code=1)
+
+
+def test_doctests_do_not_depend_on_each_others_modules(suite):
+    suite.write({f"{name}.py": '"""\n>>> 1\n1\n"""' for name in "abc"})
+    suite.run("pytest --doctest-modules")
+    suite.edit("echo >> b.py")
+    assert "1 passed, 2 deselected" in suite.run("pytest --doctest-modules").out
 
 
 def test_a_module_that_a_test_generates_ties_no_earlier_test_to_it(project):

@@ -78,6 +78,7 @@ CASES = {
         "echo > .hypothesis/cache",
         ": > .hypothesis/examples/a",
     ),
+    "appended to": (": > log", "echo 1 >> log || :", "rm log", "mkdir log"),
     "background child": (": > a", "(cat a &) ; sleep 0.2", ": > b", "echo > a"),
 }
 

@@ -132,7 +132,7 @@ def test_a_conftest_reaches_the_tests_beneath_it(suite):
     suite.write(
         {"one/test_a.py": "def test():\n    RAN(a)", "two/test_b.py": "def test():\n    RAN(b)"}
     )
-    suite.write({"one/conftest.py": "import helper", "one/helper.py": ""})
+    suite.write({"one/conftest.py": "import helper as pytest_helper", "one/helper.py": ""})
     suite.record("a b")
     suite.edit("echo '# new' > two/conftest.py")
     suite.expect("b")

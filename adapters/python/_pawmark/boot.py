@@ -9,6 +9,7 @@ from _pawmark import variables
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 
@@ -28,16 +29,19 @@ class Watcher:
         if is_first and name == "tox":
             sys.addaudithook(self.reinject)
         elif is_first and name == "_pytest.config":
-            return self.arm_after(sys.modules["_frozen_importlib"]._find_spec(name, path))
+            return self.after_loading(name, path, self.arm)
+        elif is_first and name == "unittest.result":
+            return self.after_loading(name, path, self.hide_from_unittest)
         return None
 
-    def arm_after(self, spec: Any) -> Any:
+    def after_loading(self, name: str, path: object, then: Callable[[Any], None]) -> Any:
+        spec = sys.modules["_frozen_importlib"]._find_spec(name, path)
         loader = getattr(spec, "loader", None)
 
         def exec_module(module: Any) -> None:
             del vars(loader)["exec_module"]
             module.__loader__.exec_module(module)
-            self.arm(module)
+            then(module)
 
         if hasattr(loader, "exec_module") and not isinstance(loader, type):
             vars(loader)["exec_module"] = exec_module
@@ -47,6 +51,10 @@ class Watcher:
         """Tox starts its commands with few variables, and ours are not among them."""
         if event == "subprocess.Popen" and isinstance(arguments[3], dict):
             self.injection.expose(arguments[3])
+
+    def hide_from_unittest(self, module: Any) -> None:
+        """A pytest that a unittest case starts is part of that case."""
+        module.TestResult.startTestRun = lambda _: self.injection.hide(os.environ)
 
     def arm(self, module: Any) -> None:
         """Joins the first pytest session of this process. Later ones are part of it."""
@@ -59,7 +67,7 @@ class Watcher:
             config = original(*arguments, **options)
             if self in sys.meta_path:
                 sys.meta_path.remove(self)
-            # A fork or a wrapper may have hidden the injection since start-up.
+            # Another runner may have hidden the injection since start-up.
             if os.environ.get(variables.SOCKET):
                 from _pawmark import plugin
 

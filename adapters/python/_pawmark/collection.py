@@ -26,6 +26,7 @@ class Collection:
     def __init__(self, config: pytest.Config, imports: Imports) -> None:
         self.config, self.imports, self.channel = config, imports, imports.channel
         self.declared: set[Path] = set()
+        self.files: dict[Path, str] = {}
         # The plugins and conftests that can reach every test.
         self.plugins: set[str] = set()
         manager: Any = config.pluginmanager
@@ -60,7 +61,8 @@ class Collection:
     def register_conftest(self, module: ModuleType) -> None:
         scope = self.scope_of(Path(file_of(module)))
         self.imports.describe("conftest", module, scope)
-        hooks = [name for name in vars(module) if name.startswith("pytest_")]
+        named = {name: it for name, it in vars(module).items() if name.startswith("pytest_")}
+        hooks = [name for name, it in named.items() if callable(it) or name == "pytest_plugins"]
         if not all(map(LOCAL_HOOKS.fullmatch, hooks)):
             self.plugins.add(scope)
             self.imports.link("runner", scope)
@@ -85,14 +87,14 @@ class Collection:
         return scope
 
     def scope_with_conftests(self, path: Path) -> str:
-        is_new = path not in self.declared or path.name == "conftest.py"
-        scope = self.declare(path)
-        limit = getattr(self.config.pluginmanager, "_confcutdir", None)
-        for folder in path.parents if is_new else ():
-            if limit and folder in Path(limit).parents:
-                break
-            self.imports.link(scope, self.declare(folder / "conftest.py"))
-        return scope
+        if path not in self.files:
+            scope = self.files[path] = self.declare(path)
+            limit = getattr(self.config.pluginmanager, "_confcutdir", None)
+            for folder in path.parents:
+                if limit and folder in Path(limit).parents:
+                    break
+                self.imports.link(scope, self.declare(folder / "conftest.py"))
+        return self.files[path]
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_load_initial_conftests(self) -> Iterator[None]:

@@ -6,12 +6,16 @@ Python runs a module once, so a second importer causes no syscall. Only these ho
 from __future__ import annotations
 
 import builtins
+import functools
+import importlib.util
+import linecache
 import os
 import re
 import sys
 from collections.abc import Callable, Iterable
 from importlib import machinery
-from typing import Any, TypeVar
+from types import FrameType, FunctionType, ModuleType
+from typing import Any, TypeVar, cast
 
 from _pawmark.channel import Channel
 
@@ -29,8 +33,10 @@ RUNNER_PACKAGES = {"__main__", "_pawmark", "_pytest", "pluggy", "py", "pytest", 
 
 def hidden(function: Function) -> Function:
     """Passes a function off as part of the import system, which warnings and tracebacks skip."""
-    function.__code__ = function.__code__.replace(co_filename="<frozen importlib._bootstrap>")
-    return function
+    code = function.__code__.replace(co_filename="<frozen importlib._bootstrap>")
+    names = {**function.__globals__, "__name__": BOOTSTRAP.__name__, "__tracebackhide__": True}
+    disguised = FunctionType(code, names, None, function.__defaults__, function.__closure__)
+    return cast("Function", disguised)
 
 
 def attribute(module: object, name: str) -> Any:
@@ -87,6 +93,7 @@ class Imports:
         self.wrap_statements()
         self.wrap_loading()
         self.wrap_finder()
+        self.wrap_queries()
 
     def explain_start_up(self, sought: Iterable[str], searched: Iterable[str]) -> None:
         """Python listed the folders on its path, but only to look for these names."""
@@ -115,6 +122,8 @@ class Imports:
                     # The import has raised its own error for these arguments.
                     pass
 
+        # Pickle finds a function by these.
+        __import__.__module__, __import__.__qualname__ = "builtins", "__import__"
         builtins.__import__ = __import__
 
     def imported(self, name: str, caller: dict[str, Any], names: Iterable[str], level: int) -> None:
@@ -129,12 +138,26 @@ class Imports:
         for scope in filter(None, map(self.scopes.get, targets)):
             if importer:
                 self.link(importer, scope)
-            if importer != self.channel.scope:
-                # Code that belongs to no module may keep what it imported, for later tests.
-                self.channel.note("uses" if importer else "loads", scope)
+            if not importer:
+                self.loaded_by_name(scope)
+            elif importer != self.channel.scope:
+                self.channel.note("uses", scope)
         if importer and is_own(file):
             bound = targets[1:] or [name.partition(".")[0]]
             self.packages.setdefault(file, set()).update(filter(self.is_package, bound))
+
+    def loaded_by_name(self, scope: str) -> None:
+        """Any caller on the stack may keep the result. In a test, later tests inherit it anyway."""
+        if self.channel.is_news(scope):
+            self.channel.note("loads", scope)
+        if not self.channel.scope.startswith("module:"):
+            return
+        frame: FrameType | None = sys._getframe(1)
+        while frame and frame.f_globals.get("__name__") != "_pytest.pathlib":
+            file = frame.f_globals.get("__file__")
+            if isinstance(file, str) and file in self.scopes_by_file and not is_standard(file):
+                self.link(self.scopes_by_file[file], scope)
+            frame = None if frame.f_code.co_name == "<module>" else frame.f_back
 
     def is_package(self, name: str) -> bool:
         return attribute(sys.modules.get(name), "__path__") is not None
@@ -145,31 +168,29 @@ class Imports:
             self.channel.note("link", importer, scope)
 
     def wrap_loading(self) -> None:
-        original, channel = BOOTSTRAP._find_and_load, self.channel
+        original = BOOTSTRAP._find_and_load
 
         @hidden
         def _find_and_load(name: str, import_: object, *more: Any, **options: Any) -> Any:
-            # Nothing tells who keeps the result of `import_module`.
-            verb = "loads" if import_ is BOOTSTRAP._gcd_import else "uses"
-            if name in sys.modules:
-                if self.scopes.get(name) and channel.is_news(name):
-                    channel.note(verb, self.scopes[name])
-                return original(name, import_, *more, **options)
-            scope = self.begin(name, verb)
+            is_new = name not in sys.modules
+            scope = self.begin(name) if is_new else self.scopes.get(name, "")
             try:
                 return original(name, import_, *more, **options)
             finally:
-                self.end(name, scope)
+                if is_new:
+                    self.end(name, scope)
+                if scope and import_ is BOOTSTRAP._gcd_import:
+                    self.loaded_by_name(scope)
 
         BOOTSTRAP._find_and_load = _find_and_load
 
-    def begin(self, name: str, verb: str) -> str:
+    def begin(self, name: str) -> str:
         self.adopt_strays("")
         parent, _, last = name.rpartition(".")
         # Several files are called `conftest`, and each already has a scope of its own.
         is_conftest = last == "conftest" and self.channel.scope.endswith("/conftest.py")
         scope = self.scopes[name] = self.channel.scope if is_conftest else f"module:{name}"
-        self.channel.note(verb, scope)
+        self.channel.note("uses", scope)
         self.channel.enter(scope)
         if self.scopes.get(parent):
             self.link(scope, self.scopes[parent])
@@ -190,6 +211,17 @@ class Imports:
         if self.may_hold(name, file) and not is_bare_package(module):
             self.channel.note("holds", scope)
         self.describe_native(name, file)
+        if file.endswith(EXTENSIONS) and not is_standard(file):
+            self.link_native_imports(module, scope)
+
+    def link_native_imports(self, module: object, scope: str) -> None:
+        """Native code passes both hooks when it imports a loaded module, but keeps names from it."""
+        values = list(vars(module).values()) if type(module) is ModuleType else []
+        for value in values:
+            origin = value.__module__ if type(value) in (type, FunctionType) else None
+            origin = attribute(value, "__name__") if type(value) is ModuleType else origin
+            if isinstance(origin, str) and self.scopes.get(origin):
+                self.link(scope, self.scopes[origin])
 
     def describe_native(self, name: str, file: str) -> None:
         """Native code reads variables unseen."""
@@ -228,14 +260,30 @@ class Imports:
         finder.find_spec = find_spec
         finder._fill_cache = self.set_aside(finder._fill_cache)
 
+    def wrap_queries(self) -> None:
+        original = importlib.util.find_spec
+
+        @functools.wraps(original)
+        def find_spec(name: str, package: str | None = None) -> Any:
+            spec = original(name, package)
+            # For a loaded module it asks the disk nothing.
+            if spec and self.scopes.get(spec.name):
+                self.loaded_by_name(self.scopes[spec.name])
+            return spec
+
+        importlib.util.find_spec = find_spec
+        # Doctests and debuggers have it check the date of every source that it ever read.
+        linecache.checkcache = self.set_aside(linecache.checkcache)
+
     def set_aside(self, original: Callable[..., Any]) -> Callable[..., Any]:
-        """For a listing whose meaning is reported in another way."""
+        """For work whose meaning is reported in another way."""
         send = self.channel.send
 
-        def wrapper(*arguments: Any) -> Any:
+        @functools.wraps(original)
+        def wrapper(*arguments: Any, **options: Any) -> Any:
             send("enter", "aside")
             try:
-                return original(*arguments)
+                return original(*arguments, **options)
             finally:
                 send("leave", "aside")
 

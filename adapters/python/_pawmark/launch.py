@@ -78,6 +78,9 @@ def reason_to_run_all(config: pytest.Config) -> str | None:
     coverage = getattr(config.pluginmanager.get_plugin("_cov"), "options", None)
     if getattr(coverage, "cov_fail_under", None) and not getattr(coverage, "no_cov", False):
         return "a coverage threshold needs every test"
+    measuring = getattr(sys.modules.get("coverage"), "Coverage", None)
+    if coverage is None and measuring and measuring.current():
+        return "coverage.py is measuring, and a later step may need every test"
     if any(config.getoption(name, False) for name in ("setuponly", "setupplan", "trace")):
         return "pytest was asked to show or step through tests"
     return None

@@ -66,9 +66,15 @@ class Selector:
         for name in [*watcher.environment.early, *map(os.fsencode, launch.steering(environment))]:
             self.variable_read(name)
         watcher.environment.report = self.variable_read
+        watcher.environment.report_change = self.variable_set
+
+    def variable_set(self) -> None:
+        """A module that sets a variable while it loads does so for every test and its children."""
+        if self.channel.scope.startswith("module:"):
+            self.collection.imports.link("runner", self.channel.scope)
 
     def variable_read(self, name: bytes | None) -> None:
-        if name == b"PYTEST_CURRENT_TEST" or not self.channel.is_news(name):
+        if name == b"PYTEST_CURRENT_TEST" or not self.channel.is_news(("variable", name)):
             return
         if name is None:
             self.channel.note("environment")
@@ -109,7 +115,10 @@ class Selector:
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_collection_finish(self, session: pytest.Session) -> Iterator[None]:
         only_lists = any(session.config.getoption(name, False) for name in LISTING)
-        if not only_lists and not self.is_broken:
+        # After an error in collection pytest stops, unless it is told or is a worker.
+        goes_on = session.config.getoption("continue_on_collection_errors", False)
+        stops = session.testsfailed and not goes_on and not hasattr(session.config, "workerinput")
+        if not (only_lists or stops or self.is_broken):
             with self.guarded():
                 self.select(session.config, session.items)
         with self.channel.within("runner"):

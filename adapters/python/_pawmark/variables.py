@@ -47,6 +47,7 @@ class Watched(Variables):
         super().__init__(values)
         self.early: set[bytes | None] = set()
         self.report: Callable[[bytes | None], None] = self.early.add
+        self.report_change: Callable[[], None] = lambda: None
         self.sweep: list[bytes] = []
 
     def __getitem__(self, name: bytes) -> bytes:
@@ -57,6 +58,10 @@ class Watched(Variables):
             self.sweep = []
             self.report(name)
         return super().__getitem__(name)
+
+    def __setitem__(self, name: bytes, value: bytes) -> None:
+        self.report_change()
+        super().__setitem__(name, value)
 
     def __iter__(self) -> Iterator[bytes]:
         self.report(None)

@@ -1,5 +1,6 @@
 //! The launch and the environment of a test process, held as hashes.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
@@ -13,9 +14,10 @@ use crate::text;
 #[rustfmt::skip]
 pub const VOLATILE: &[&str] = &[
     // Shells and make
-    "_", "PWD", "OLDPWD", "SHLVL", "PS1", "PS2", "PS4", "PROMPT_COMMAND", "HIST*", "HOSTNAME",
+    "_", "PWD", "OLDPWD", "SHLVL", "PS1", "PS2", "PS4", "PROMPT_COMMAND", "HOSTNAME",
+    "HISTFILE", "HISTFILESIZE", "HISTSIZE", "HISTCONTROL", "HISTIGNORE", "HISTTIMEFORMAT",
     "STARSHIP_*", "ATUIN_*", "DIRENV_*", "_P9K_*", "P9K_*", "__MISE_*", "SUDO_*",
-    "MAKEFLAGS", "MFLAGS", "MAKELEVEL", "MAKE_TERMOUT", "MAKE_TERMERR", "CARGO_MAKEFLAGS",
+    "MFLAGS", "MAKELEVEL", "MAKE_TERMOUT", "MAKE_TERMERR", "CARGO_MAKEFLAGS",
     // Terminals and desktops
     "TERM", "TERM_*", "COLORTERM", "COLUMNS", "LINES", "LS_COLORS", "GPG_TTY", "TMUX", "TMUX_*",
     "STY", "WINDOW", "WINDOWID", "ZELLIJ*", "KITTY_*", "ALACRITTY_*", "WEZTERM_*", "KONSOLE_*",
@@ -41,6 +43,23 @@ pub struct Context {
 
 pub fn is_volatile(variable: &str) -> bool {
     text::matches_any(VOLATILE, variable)
+}
+
+/// The part of a variable that counts. Make's flags hold its jobserver's address, but also `-n`.
+pub fn essence<'text>(name: &str, value: &'text str) -> Option<Cow<'text, str>> {
+    if name != "MAKEFLAGS" {
+        return Some(value.into());
+    }
+    const IDLE: [&str; 6] =
+        ["-j", "-l", "-O", "--jobserver", "--no-print-directory", "--output-sync"];
+    let (flags, assignments) = value.split_once("-- ").unwrap_or((value, ""));
+    let flags = flags.split(' ').filter(|flag| !IDLE.iter().any(|idle| flag.starts_with(idle)));
+    let is_letters = |flag: &str| flag.bytes().all(|byte| byte.is_ascii_alphabetic());
+    let flags =
+        flags.map(|it| if is_letters(it) { it.replace(['s', 'w', 'k'], "") } else { it.into() });
+    let words: Vec<String> =
+        flags.chain([assignments.into()]).filter(|it| !it.is_empty()).collect();
+    (!words.is_empty()).then(|| words.join(" ").into())
 }
 
 impl Context {
@@ -100,6 +119,14 @@ mod tests {
             runner.rebased(&then, &now),
             with(&[("PASSED", "2"), ("REPLACED", "x"), ("NEW", "2")])
         );
+    }
+
+    #[test]
+    fn only_the_flags_that_change_what_make_does_count() {
+        let counted = |flags| essence("MAKEFLAGS", flags);
+        assert_eq!(counted("sw -j2 --jobserver-auth=3,4"), None);
+        assert_eq!(counted("nw -j2 -- MODE=s").as_deref(), Some("n MODE=s"));
+        assert_eq!(counted("MODE=s").as_deref(), Some("MODE=s"));
     }
 
     #[test]

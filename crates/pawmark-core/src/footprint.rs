@@ -70,6 +70,19 @@ pub enum Outcome {
     Failed,
 }
 
+/// When a test began, and when the run that it was part of did, in nanoseconds since the Unix epoch.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Moment {
+    pub run: i64,
+    pub test: i64,
+}
+
+impl Moment {
+    pub fn precedes(self, other: Moment) -> bool {
+        self.run == other.run && self.test < other.test
+    }
+}
+
 /// One run of one test, or of a command.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Footprint {
@@ -77,6 +90,7 @@ pub struct Footprint {
     /// See [`Context::launch`].
     pub launch: Digest,
     pub outcome: Outcome,
+    pub moment: Moment,
     pub duration: Duration,
     /// Tests that passed data to this one or took data from it. They run together.
     pub companions: Vec<String>,
@@ -101,6 +115,8 @@ pub struct CommandRecord {
     pub context: Context,
     /// Its runners can be answered for from `discoveries` alone.
     pub is_answerable: bool,
+    /// It failed with no test to blame, perhaps for want of those that were skipped.
+    pub missed_its_tests: bool,
     pub discoveries: Vec<DiscoveryId>,
 }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use pawmark_core::context::Context;
 use pawmark_core::digest::Digest;
 use pawmark_core::footprint::{
-    Archive, Discovery, Footprint, InputId, Outcome, Scope, ScopeId, ScopeKind,
+    Archive, Discovery, Footprint, InputId, Moment, Outcome, Scope, ScopeId, ScopeKind,
 };
 use pawmark_core::input::{Input, Key, State};
 use pawmark_core::path::{Root, StoredPath};
@@ -68,13 +68,15 @@ fn footprint() -> impl Strategy<Value = Footprint> {
     // The last name is of a test that is not part of the run.
     let companion = proptest::option::weighted(0.15, (0..=TESTS).prop_map(|it| it.to_string()));
     let write = proptest::option::weighted(0.2, path());
-    (0..SCOPES, launch, outcome, companion, write).prop_map(
-        |(scope, launch, outcome, companion, write)| {
+    let moment = (0..4i64, 0..4i64).prop_map(|(run, test)| Moment { run, test });
+    (0..SCOPES, launch, outcome, companion, write, moment).prop_map(
+        |(scope, launch, outcome, companion, write, moment)| {
             let (companions, writes) = (Vec::from_iter(companion), Vec::from_iter(write));
             Footprint {
                 scope: ScopeId(scope),
                 launch,
                 outcome,
+                moment,
                 duration: Duration::ZERO,
                 companions,
                 writes,
@@ -128,16 +130,22 @@ impl Case {
         now != State::Unknown && [Some(input.state), input.left].contains(&Some(now))
     }
 
-    /// The footprint that speaks for a test, and whether it allows a skip.
-    fn judge(&self, test: usize) -> (Option<&Footprint>, bool) {
-        let all = &self.footprints[test];
-        let mut comparable = all.iter().filter(|it| it.launch == Context::default().launch());
+    fn comparable(&self, test: usize) -> impl Iterator<Item = &Footprint> {
+        self.footprints[test].iter().filter(|it| it.launch == Context::default().launch())
+    }
+
+    /// The newest footprint that no input rules out.
+    fn deciding(&self, test: usize) -> Option<&Footprint> {
         let differs = |input: &Input| {
             !self.matches(input) && ![input.state, self.now(input)].contains(&State::Unknown)
         };
-        let is_possible = |it: &&Footprint| !self.flatten(it.scope).iter().flatten().any(differs);
-        let Some(latest) = comparable.clone().find(is_possible) else {
-            return (comparable.next().or(all.first()), false);
+        self.comparable(test).find(|it| !self.flatten(it.scope).iter().flatten().any(differs))
+    }
+
+    /// The footprint that speaks for a test, and whether it allows a skip.
+    fn judge(&self, test: usize) -> (Option<&Footprint>, bool) {
+        let Some(latest) = self.deciding(test) else {
+            return (self.comparable(test).next().or(self.footprints[test].first()), false);
         };
         let matches = |input: &Option<Input>| input.as_ref().is_some_and(|it| self.matches(it));
         let is_same = self.flatten(latest.scope).iter().all(matches);
@@ -156,8 +164,21 @@ impl Case {
             let is_written = |it: &Input| writer.writes.contains(it.key.path().unwrap());
             self.flatten(reader.scope).iter().flatten().any(is_written)
         };
+        let failed_after = |suspect: usize, test| {
+            let (Some(own), Some(other)) = (self.deciding(suspect), footprint(test)) else {
+                return false;
+            };
+            let history = &self.footprints[suspect];
+            let failures = history.iter().filter(|it| it.outcome == Outcome::Failed).count();
+            own.outcome != Outcome::Passed
+                && (1..history.len()).contains(&failures)
+                && (own.moment.run, true) == (other.moment.run, other.moment.test < own.moment.test)
+        };
         let is_due = |test: &usize| {
-            !self.judge(*test).1 || self.forced == Some(*test) || names(*test, TESTS)
+            !self.judge(*test).1
+                || self.forced == Some(*test)
+                || names(*test, TESTS)
+                || (0..TESTS).any(|suspect| failed_after(suspect, *test))
         };
         let mut due: BTreeSet<usize> = (0..TESTS).filter(is_due).collect();
         for _ in 0..TESTS {

@@ -6,6 +6,7 @@ mod inject;
 pub mod inspect;
 pub mod invocation;
 pub mod named;
+mod observed;
 pub mod plan;
 pub mod process;
 pub mod project;

@@ -17,6 +17,8 @@ pub struct Plan {
     pub command: Decision,
     /// The tests that its runners last found. Without any, the command is itself the test.
     pub tests: Vec<(String, Decision)>,
+    /// On these very inputs it failed while tests were skipped, and none of the others had failed.
+    pub missed_its_tests: bool,
 }
 
 impl Plan {
@@ -97,12 +99,13 @@ impl Planner<'_> {
         let itself =
             Discovery { context: context.clone(), tests: vec![name.into()], together: vec![] };
         let archive = CommandArchive { store, records };
-        let mut tests = Vec::new();
+        let (mut tests, mut missed_its_tests) = (Vec::new(), false);
         let command = store.consistently(|| {
             let mut command = selection::select(&itself, &pins, &archive, self.world).remove(0);
             let Some(record) = archive.records.as_ref().and_then(|it| it.get(command.age)) else {
                 return command;
             };
+            missed_its_tests = record.missed_its_tests && command.reason == Some(Reason::Failed);
             if !record.is_answerable {
                 command
                     .reason
@@ -125,6 +128,6 @@ impl Planner<'_> {
             }
             command
         });
-        Plan { name: name.into(), command, tests }
+        Plan { name: name.into(), command, tests, missed_its_tests }
     }
 }

@@ -29,6 +29,11 @@ pub fn not_started(invocation: &Invocation, error: &io::Error) -> ExitStatus {
     } else if program.contains(' ') {
         say(format_args!("cannot find `{program}`; give each word separately, or use sh -c"));
         127
+    } else if std::env::var_os("SUDO_UID").is_some() {
+        say(format_args!(
+            "cannot find {program}; sudo replaces PATH, so use sudo env \"PATH=$PATH\" pawmark"
+        ));
+        127
     } else {
         say(format_args!("cannot find {program}; check its name, its #! line and PATH"));
         127

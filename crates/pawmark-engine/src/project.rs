@@ -5,13 +5,14 @@ use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use pawmark_core::context::Context;
+use pawmark_core::context::{self, Context};
 use pawmark_core::digest::Digest;
 use pawmark_core::path::Roots;
 use pawmark_core::selection::Reason;
 use pawmark_core::text;
 use pawmark_store::Store;
 use pawmark_world::{Files, Ignored};
+use rustix::fs::Mode;
 
 use crate::config::{self, Config};
 use crate::invocation::Environment;
@@ -24,6 +25,7 @@ pub struct Project {
     pub roots: Roots,
     pub config: Config,
     pub environment: Environment,
+    umask: u32,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -49,7 +51,7 @@ impl Project {
             named("HOME"),
         );
         let config = Config::load(&root.join(config::FILE_NAME))?;
-        Ok(Self { root: root.into(), folder, roots, config, environment })
+        Ok(Self { root: root.into(), folder, roots, config, environment, umask: umask() })
     }
 
     pub fn records_folder(&self) -> PathBuf {
@@ -86,11 +88,15 @@ impl Project {
         let counts = |(name, _): &(&String, &String)| {
             !name.starts_with("PAWMARK_") && !text::matches_any(&self.config.ignore_variables, name)
         };
+        let variable = |(name, value): (&String, &String)| {
+            Some((name.clone(), self.roots.digest(context::essence(name, value)?.as_bytes())))
+        };
         // Root passes every permission check, so it sees another world.
         let is_root = rustix::process::geteuid().is_root();
         let common = [
             (config::FILE_NAME, self.config.digest()),
             ("platform", Digest::of_parts([std::env::consts::OS, std::env::consts::ARCH])),
+            ("umask", Digest::of(&self.umask.to_le_bytes())),
             ("user", Digest::of(&[is_root.into()])),
         ];
         Context {
@@ -100,7 +106,7 @@ impl Project {
                 .chain(common.map(|(name, it)| (name.into(), it)))
                 .collect(),
             settings: settings.iter().map(hash).collect(),
-            variables: variables.iter().filter(counts).map(hash).collect(),
+            variables: variables.iter().filter(counts).filter_map(variable).collect(),
         }
     }
 
@@ -109,6 +115,13 @@ impl Project {
             why: format!("{} lists it in always-run", config::FILE_NAME),
         })
     }
+}
+
+/// Without the group's write bit, which the modes of files leave out too.
+fn umask() -> u32 {
+    let mask = rustix::process::umask(Mode::empty());
+    rustix::process::umask(mask);
+    (mask - Mode::WGRP).bits()
 }
 
 /// A path without links, if it exists.

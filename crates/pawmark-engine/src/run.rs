@@ -19,6 +19,7 @@ use rustc_hash::FxHashSet;
 
 use crate::config::TracerChoice;
 use crate::invocation::Invocation;
+use crate::observed::Observed;
 use crate::plan::{Planner, command_context};
 use crate::project::{Project, real};
 use crate::protocol::{SOCKET_VARIABLE, Server};
@@ -54,14 +55,6 @@ struct Run<'run> {
     start: i64,
     store: Store,
     files: Files,
-}
-
-/// What a traced command showed.
-struct Observed {
-    status: ExitStatus,
-    recording: Recording,
-    selections: Vec<Selection>,
-    is_answerable: bool,
 }
 
 pub fn run(
@@ -114,7 +107,12 @@ impl<'run> Run<'run> {
             let summary = Summary::of(plan.decisions().into_iter().map(|(_, decision)| decision));
             return Ok(Finished { status: ExitStatus::default(), summary: Some(summary) });
         }
-        let forced = options.all.then(|| Reason::Forced { why: "--all was given".into() });
+        let why_all = if options.all {
+            Some("--all was given")
+        } else {
+            plan.missed_its_tests.then_some("the command failed while tests were skipped")
+        };
+        let forced = why_all.map(|why| Reason::Forced { why: why.into() });
         let own = Decision { reason: forced.clone().or(plan.command.reason), ..plan.command };
         drop(plan.tests);
 
@@ -163,10 +161,12 @@ impl<'run> Run<'run> {
             say(MISSED_PYTEST);
         }
         let recording = self.recording(attribution, declared, status, duration);
-        let mut observed = Observed { status, recording, selections, is_answerable };
+        let mut observed =
+            Observed { status, recording, selections, is_answerable, missed_its_tests: false };
         if !relay.was_signalled {
-            observed.doubt_passes();
+            observed.doubt_blameless_failure();
         }
+        observed.doubt_lone_passes();
         let summary =
             Summary { started: true, tracer: Some(tracer_name(tracer)), ..observed.summary(&own) };
         self.save(&observed);
@@ -249,6 +249,7 @@ impl<'run> Run<'run> {
             context: &self.context,
             discoveries: &discoveries,
             is_answerable: observed.is_answerable && are_all_known,
+            missed_its_tests: observed.missed_its_tests,
             time: self.start,
         };
         let first_try = if self.store.is_damaged() {
@@ -292,37 +293,6 @@ impl<'run> Run<'run> {
                 "files changed during this run for {late} that it skipped; run again"
             ));
         }
-    }
-}
-
-impl Observed {
-    /// A command that fails with no test to blame may have been failed by any of them, as by a
-    /// leak check at exit.
-    fn doubt_passes(&mut self) {
-        let tests = &mut self.recording.tests;
-        if !self.status.success() && tests.iter().all(|(_, it)| it.outcome == Outcome::Passed) {
-            tests.iter_mut().for_each(|(_, footprint)| footprint.outcome = Outcome::Unfinished);
-        }
-    }
-
-    fn summary(&self, own: &Decision) -> Summary {
-        if self.selections.is_empty() {
-            let failed = usize::from(!self.status.success());
-            return Summary {
-                ran: 1,
-                failed,
-                skipped: 0,
-                saved_seconds: 0.0,
-                ..Summary::of([own])
-            };
-        }
-        let tests = &self.recording.tests;
-        let ran: FxHashSet<&String> = tests.iter().map(|(test, _)| test).collect();
-        let decided =
-            self.selections.iter().flat_map(|it| it.discovery.tests.iter().zip(&it.decisions));
-        let reached = decided.filter(|(test, decision)| decision.is_skip() || ran.contains(test));
-        let failed = tests.iter().filter(|(_, it)| it.outcome == Outcome::Failed).count();
-        Summary { failed, ..Summary::of(reached.map(|(_, decision)| decision)) }
     }
 }
 

@@ -12,6 +12,9 @@ const LEADING_REASONS: usize = 3;
 pub struct Summary {
     /// Whether the command was started at all.
     pub started: bool,
+    /// No runner divided the command into tests.
+    #[serde(skip)]
+    pub is_one_test: bool,
     pub tracer: Option<&'static str>,
     pub ran: usize,
     pub failed: usize,
@@ -59,6 +62,8 @@ impl fmt::Display for Summary {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self.failed {
             _ if !self.started => write!(out, "nothing changed, skipped {}", tests(self.skipped))?,
+            0 if self.is_one_test => write!(out, "ran the command as one test")?,
+            _ if self.is_one_test => write!(out, "ran the command as one test, which failed")?,
             0 => write!(out, "ran {}, skipped {}", tests(self.ran), self.skipped)?,
             failed => {
                 write!(out, "ran {} ({failed} failed), skipped {}", tests(self.ran), self.skipped)?

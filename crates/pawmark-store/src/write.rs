@@ -24,6 +24,7 @@ pub struct Command<'run> {
     pub context: &'run Context,
     pub discoveries: &'run [Discovery],
     pub is_answerable: bool,
+    pub missed_its_tests: bool,
     /// Nanoseconds since the Unix epoch.
     pub time: i64,
 }
@@ -143,6 +144,7 @@ fn save_command(db: &Connection, footprint: Footprint, command: &Command) -> Res
         footprint,
         context: command.context.clone(),
         is_answerable: command.is_answerable,
+        missed_its_tests: command.missed_its_tests,
         discoveries: discoveries.collect::<Result<_, _>>()?,
     });
     db.execute(

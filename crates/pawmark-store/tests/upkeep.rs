@@ -22,6 +22,7 @@ fn save(store: &mut Store, test: &str, own: &str) {
         scope: ScopeId(1),
         launch: Digest::default(),
         outcome: Outcome::Passed,
+        moment: Default::default(),
         duration: Duration::ZERO,
         companions: vec![],
         writes: vec![],
@@ -36,7 +37,14 @@ fn save(store: &mut Store, test: &str, own: &str) {
         command: footprint,
     };
     let (context, discoveries) = (&Context::default(), &[Discovery::default()]);
-    let command = Command { name: "", context, discoveries, is_answerable: true, time: 0 };
+    let command = Command {
+        name: "",
+        context,
+        discoveries,
+        is_answerable: true,
+        missed_its_tests: false,
+        time: 0,
+    };
     store.save(&recording, &command).unwrap();
 }
 

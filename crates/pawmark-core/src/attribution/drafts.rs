@@ -26,6 +26,8 @@ pub const COMMAND: Group = Group(0);
 pub enum Aspect {
     Kind,
     Content,
+    /// Opened for writing alone: any writable file would have done, or none.
+    Target,
     /// With the position of a pattern.
     Listing(Option<u32>),
     Bytecode,

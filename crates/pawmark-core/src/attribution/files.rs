@@ -83,7 +83,9 @@ impl Attribution {
         let depth = if aspect == Aspect::Content { Depth::Content } else { Depth::Kind };
         match (aspect, last) {
             (Aspect::Listing(_), _) if is_new => _ = disk.folder(&self.tree.path(id), When::First),
-            (Aspect::Kind | Aspect::Content, None) if is_new && found != Found::No => {
+            (Aspect::Kind | Aspect::Content | Aspect::Target, None)
+                if is_new && found != Found::No =>
+            {
                 disk.look(&self.tree.path(id), depth, When::First);
             }
             (Aspect::Content, Some(write))
@@ -194,6 +196,9 @@ impl Attribution {
                 self.see(actor, node, READ, disk);
             } else if self.tree[node].role != Role::Ignored {
                 self.see(actor, self.tree[node].parent, PRESENT, disk);
+                if self.tree[node].writes.is_empty() {
+                    self.see(actor, node, Glance { aspect: Aspect::Target, ..PRESENT }, disk);
+                }
             }
             if mode.truncated {
                 self.write(actor, node, Effect::Truncated, false);

@@ -11,7 +11,7 @@ use super::tree::{NodeId, Write};
 use super::{Attribution, Depth, Disk, When, graph};
 use crate::context::Context;
 use crate::event::Loss;
-use crate::footprint::{Footprint, InputId, Outcome, Recording, Scope, ScopeId, ScopeKind};
+use crate::footprint::{Footprint, InputId, Moment, Outcome, Recording, Scope, ScopeId, ScopeKind};
 use crate::input::{Input, Key, State, Unseen};
 use crate::path::StoredPath;
 use crate::scratch::Role;
@@ -163,6 +163,7 @@ impl<'run> Builder<'run> {
                 scope: *scope,
                 launch: run.contexts[&draft.group].launch(),
                 outcome: test.outcome,
+                moment: Moment { run: run.settings.start, test: test.began },
                 duration: test.duration,
                 companions: companions.into_iter().map(String::from).collect(),
                 writes: writes.remove(&test.scope).unwrap_or_default(),
@@ -174,6 +175,7 @@ impl<'run> Builder<'run> {
             scope: roots[roots.len() - 1],
             launch: run.settings.context.launch(),
             outcome: ending.outcome,
+            moment: Moment { run: run.settings.start, test: run.settings.start },
             duration: ending.duration,
             companions: Vec::new(),
             writes: Vec::new(),
@@ -268,6 +270,7 @@ impl<'run> Builder<'run> {
         {
             let input = match self.output(node) {
                 Some(output) => output,
+                None if !self.run.sight(position).opened => return,
                 None => Input::unseen(Unseen::Pin("another program needs a file from it".into())),
             };
             self.add(scope_of(write.scope), input);

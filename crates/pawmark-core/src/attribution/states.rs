@@ -64,6 +64,13 @@ impl<'run> Settler<'run> {
             Aspect::Kind => self.settle_file(sight, time, Depth::Kind, observer),
             Aspect::Content => self.settle_file(sight, time, Depth::Content, observer),
             Aspect::Listing(pattern) => self.settle_listing(sight, time, pattern, observer),
+            Aspect::Target => {
+                let state =
+                    self.disk.look(&self.run.tree.path(sight.node), Depth::Kind, When::First).state;
+                let input = self.input(sight.node, Depth::Kind, state, Some(State::Absent));
+                let is_file = matches!(state, State::File { .. });
+                Settled { input: is_file.then_some(input), ..Settled::default() }
+            }
             Aspect::Bytecode => {
                 let path = self.run.tree.path(sight.node);
                 let state = Some(self.disk.bytecode(&path)).filter(|it| *it != State::Absent);
@@ -82,7 +89,7 @@ impl<'run> Settler<'run> {
         let mut settled = Settled::default();
         for write in before.iter().rev().filter(shows) {
             let crosses = self.run.drafts[write.scope].group != self.run.drafts[observer].group;
-            if crosses && sight.opened {
+            if crosses && sight.found == Found::Yes {
                 settled.supplier.get_or_insert(*write);
             }
             if self.is_foreign(observer, write) {

@@ -121,7 +121,11 @@ impl<'run> Comparison<'run> {
     pub fn expect_writes(&mut self, writers: &FxHashMap<&StoredPath, &String>) -> bool {
         let mut any = false;
         for compared in self.inputs.values_mut().flatten() {
+            // Such an input is of a file that is only written, as a shared log is.
+            let may_come_or_go =
+                matches!(compared.input, Input { key: Key::Kind(_), left: Some(_), .. });
             if let Key::Content(path) | Key::Kind(path) = &compared.input.key
+                && !may_come_or_go
                 && let Some(writer) = writers.get(path)
                 && compared.input.accepts(compared.now)
             {

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use self::comparison::{Comparison, Verdict};
 pub use self::reason::{Difference, Reason};
-use crate::footprint::{Archive, Discovery, Footprint, Outcome};
+use crate::footprint::{Archive, Discovery, Footprint, Moment, Outcome};
 use crate::input::{Key, State};
 
 /// The present state of everything but the launch and the environment.
@@ -52,11 +52,15 @@ pub fn select(
 ) -> Vec<Decision> {
     let mut comparison = Comparison::new(archive, world, &discovery.context);
     let mut decisions: Vec<Decision> = Vec::with_capacity(discovery.tests.len());
+    let mut suspects = Vec::new();
     for test in &discovery.tests {
-        let mut decision = decide(archive.footprints(test), &mut comparison);
+        let footprints = archive.footprints(test);
+        let mut decision = decide(footprints.as_deref(), &mut comparison);
+        suspects.extend(suspicion(&decision, &footprints.unwrap_or_default()).map(|it| (it, test)));
         decision.reason = forced(test).or(decision.reason);
         decisions.push(decision);
     }
+    add_forerunners(&suspects, &mut decisions);
     loop {
         add_companions(discovery, &mut decisions);
         if !add_readers_of_writes(discovery, &mut decisions, &mut comparison) {
@@ -66,7 +70,7 @@ pub fn select(
 }
 
 /// The newest footprint that no input rules out decides, so a later failure beats an earlier pass.
-fn decide(footprints: Option<Vec<Footprint>>, comparison: &mut Comparison) -> Decision {
+fn decide(footprints: Option<&[Footprint]>, comparison: &mut Comparison) -> Decision {
     let Some(footprints) = footprints else {
         return Decision::runs(Reason::Unreadable);
     };
@@ -84,14 +88,44 @@ fn decide(footprints: Option<Vec<Footprint>>, comparison: &mut Comparison) -> De
             (Verdict::Same, Outcome::Passed) => return decided(None),
         }
     }
-    nearest.unwrap_or_else(|| match footprints.into_iter().next() {
+    nearest.unwrap_or_else(|| match footprints.first() {
         None => Decision::runs(Reason::New),
         Some(other) => Decision {
             reason: Some(Reason::Launch { fact: comparison.differing_fact(other.scope) }),
-            footprint: Some(other),
+            footprint: Some(other.clone()),
             age: 0,
         },
     })
+}
+
+/// When a test failed, if it has also ended otherwise: what ran before it may then be to blame.
+fn suspicion(decision: &Decision, history: &[Footprint]) -> Option<Moment> {
+    let has = |failed| history.iter().any(|it| (it.outcome == Outcome::Failed) == failed);
+    let is_unchanged = matches!(decision.reason, Some(Reason::Failed | Reason::Unfinished));
+    decision
+        .footprint
+        .as_ref()
+        .map(|it| it.moment)
+        .filter(|_| is_unchanged && has(true) && has(false))
+}
+
+/// Run alone, a test that an earlier one broke would pass, and its failure would be forgotten.
+fn add_forerunners(suspects: &[(Moment, &String)], decisions: &mut [Decision]) {
+    let mut latest: FxHashMap<i64, (Moment, &String)> = FxHashMap::default();
+    for suspect in suspects {
+        let known = latest.entry(suspect.0.run).or_insert(*suspect);
+        if known.0.precedes(suspect.0) {
+            *known = *suspect;
+        }
+    }
+    for decision in decisions.iter_mut().filter(|decision| decision.is_skip()) {
+        if let Some(Footprint { moment, .. }) = decision.footprint
+            && let Some((failure, test)) = latest.get(&moment.run)
+            && moment.precedes(*failure)
+        {
+            decision.reason = Some(Reason::Before { test: test.to_string() });
+        }
+    }
 }
 
 /// Tests that pass data to each other run together, and one whose partner is missing runs too.

@@ -32,6 +32,10 @@ pub enum Reason {
     Without {
         test: String,
     },
+    /// It ran before a test that failed, and may be the cause.
+    Before {
+        test: String,
+    },
     /// Its footprints cannot be read from the store.
     Unreadable,
 }
@@ -69,7 +73,7 @@ impl Reason {
                 Difference::Unrecorded | Difference::Unreadable => "incomplete",
                 Difference::Rewritten { .. } => "companion",
             },
-            Reason::With { .. } | Reason::Without { .. } => "companion",
+            Reason::With { .. } | Reason::Without { .. } | Reason::Before { .. } => "companion",
             Reason::Unreadable => "incomplete",
         }
     }
@@ -102,6 +106,7 @@ impl fmt::Display for Reason {
             },
             Reason::With { test } => write!(out, "runs together with {test}"),
             Reason::Without { test } => write!(out, "shares files with {test}, which is left out"),
+            Reason::Before { test } => write!(out, "ran before {test}, which failed"),
             Reason::Unreadable => write!(out, "its record cannot be read"),
         }
     }
