@@ -71,7 +71,7 @@ def test_data_that_one_import_loads_into_a_module_reaches_its_other_users(suite)
     suite.tests(a="pass")
     suite.write(
         {
-            "store.py": "import functools\n@functools.cache\ndef load():\n    return open('d').read()",
+            "store.py": "import functools\nload = functools.cache(lambda: open('d').read())",
             "test_b.py": "import store\nstore.load()\ndef test():\n    RAN(b)",
             "test_c.py": "import store\ndef test():\n    RAN(c)\n    store.load()",
             "d": "1",

@@ -37,15 +37,15 @@ def test_a_test_depends_on_its_command_line(made):
 def test_a_build_counts_by_what_it_produces(made):
     made.write(
         {
-            "Makefile": "all: a.txt\n\tpawmark test a -- sh a.sh\na.txt: source\n\thead -1 $< > $@\n",
-            "source": "yes\nnotes",
+            "Makefile": "all: a.txt\n\tpawmark test a -- sh a.sh\na.txt: in\n\thead -1 $< > $@\n",
+            "in": "yes\nnotes",
         }
     )
     made.edit("rm a.txt")
     made.record("a")
-    made.edit("echo more >> source")
+    made.edit("echo more >> in")
     made.expect("")
-    made.edit("echo no > source")
+    made.edit("echo no > in")
     made.expect("a", code=2)
 
 

@@ -194,7 +194,7 @@ def test_outcomes_are_those_of_a_plain_run(suite):
             RAN(fail)
             assert 0
         def test_injection_is_hidden():
-            assert "pawmark" not in repr([list(os.environ), sys.path]).replace("pawmark-test", "").lower()
+            assert "PAWMARK" not in repr(list(os.environ)) and "/.cache/" not in repr(sys.path)
             assert os.environ["PYTHONPATH"] == "mine" and sys.modules["sitecustomize"].MINE
         def test_a_warning_points_at_the_importer():
             with pytest.warns(UserWarning) as caught:

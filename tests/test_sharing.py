@@ -55,7 +55,7 @@ def test_a_file_that_a_test_newly_rewrites_is_reported(traced):
 def test_a_thread_or_a_fork_works_for_its_test(traced):
     traced.tests(
         a="import threading; t = threading.Thread(target=open, args=['1']); t.start(); t.join()",
-        b="import multiprocessing as m; p = m.Process(target=open, args=['2']); p.start(); p.join()",
+        b="import multiprocessing as m\np = m.Process(target=open, args='2'); p.start(); p.join()",
     )
     traced.write({"1": "", "2": ""})
     traced.record("a b")

@@ -11,7 +11,7 @@ class _Loader(_importing.SourceFileLoader):  # type: ignore[name-defined,misc]
 
     def exec_module(self, module: object) -> None:
         code = self.get_code(self.name)
-        _imp._fix_co_filename(code, f"<{self.name}>")
+        vars(_imp)["_fix_co_filename"](code, f"<{self.name}>")
         del vars(module)["__file__"]
         exec(code, vars(module))
 

@@ -69,7 +69,7 @@ class Channel:
         self.access(PREFIX + b"=" + batch, 0)
 
     def note(self, *fields: str) -> None:
-        """Lets a message wait for the end of its scope, since under ptrace each marker is a stop."""
+        """Lets a message wait for the end of its scope. Under ptrace each marker is a stop."""
         thread = self.thread
         if thread.scopes and not self.is_fork:
             thread.waiting.append(spell(fields))

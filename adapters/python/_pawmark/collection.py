@@ -12,7 +12,8 @@ from typing import Any
 
 import pytest
 
-from _pawmark.imports import Imports, file_of
+from _pawmark.imports import Imports
+from _pawmark.modules import file_of
 
 # Pytest calls these hooks of a conftest only for the tests beneath it.
 LOCAL_HOOKS = re.compile(

@@ -8,72 +8,33 @@ from __future__ import annotations
 import builtins
 import functools
 import importlib.util
-import linecache
-import os
 import re
 import sys
-from collections.abc import Callable, Iterable
-from importlib import machinery
+from collections.abc import Iterable
 from types import FrameType, FunctionType, ModuleType
-from typing import Any, TypeVar, cast
+from typing import Any
 
 from _pawmark.channel import Channel
-
-Function = TypeVar("Function", bound=Callable[..., Any])
-
-BOOTSTRAP: Any = sys.modules["_frozen_importlib"]
-ENDINGS = "/".join(["", *machinery.all_suffixes()])
-EXTENSIONS = tuple(machinery.EXTENSION_SUFFIXES)
-STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
+from _pawmark.modules import (
+    BOOTSTRAP,
+    EXTENSIONS,
+    attribute,
+    file_of,
+    hidden,
+    is_bare_package,
+    is_own,
+    is_standard,
+)
+from _pawmark.searches import Searches
 
 # Standard modules that keep the files which they read for a caller.
 STANDARD_HOLDERS = {"gettext", "linecache", "locale", "mimetypes", "zoneinfo"}
 RUNNER_PACKAGES = {"__main__", "_pawmark", "_pytest", "pluggy", "py", "pytest", "sitecustomize"}
 
 
-def hidden(function: Function) -> Function:
-    """Passes a function off as part of the import system, which warnings and tracebacks skip."""
-    code = function.__code__.replace(co_filename="<frozen importlib._bootstrap>")
-    names = {**function.__globals__, "__name__": BOOTSTRAP.__name__, "__tracebackhide__": True}
-    disguised = FunctionType(code, names, None, function.__defaults__, function.__closure__)
-    return cast("Function", disguised)
-
-
-def attribute(module: object, name: str) -> Any:
-    """Reads a module's variable without waking a lazy module."""
-    try:
-        return object.__getattribute__(module, "__dict__").get(name)
-    except (AttributeError, TypeError):
-        return None
-
-
-def file_of(module: object) -> str:
-    file = attribute(module, "__file__")
-    return file if isinstance(file, str) else ""
-
-
-def is_installed(file: str) -> bool:
-    return "/site-packages/" in file or "/dist-packages/" in file
-
-
-def is_standard(file: str) -> bool:
-    return file.startswith(STANDARD_LIBRARY) and not is_installed(file)
-
-
-def is_own(file: str) -> bool:
-    return file.endswith(".py") and not is_installed(file) and not is_standard(file)
-
-
-def is_bare_package(module: object) -> bool:
-    """Whether it only groups other modules, as an empty `__init__.py` does."""
-    if type(module) is not type(sys) or "__path__" not in vars(module):
-        return False
-    return all(name.startswith("__") for name in list(vars(module)))
-
-
 class Imports:
     def __init__(self, channel: Channel) -> None:
-        self.channel = channel
+        self.channel, self.searches = channel, Searches(channel)
         # By module name. Modules that are part of the runner's start-up have "".
         self.scopes: dict[str, str] = {}
         self.scopes_by_file: dict[str, str] = {}
@@ -82,27 +43,17 @@ class Imports:
         self.packages: dict[str, set[str]] = {}
 
     def install(self, sought: Iterable[str], searched: Iterable[str]) -> None:
-        self.explain_start_up(sought, searched)
+        self.searches.install(sought, searched)
         for name, module in list(sys.modules.items()):
             self.scopes[name] = ""
             if self.may_hold(name, file_of(module)):
                 self.scopes[name] = f"module:{name}"
                 self.channel.note("holds", self.scopes[name])
             self.describe_native(name, file_of(module))
-            self.adapt(name, module)
+            self.searches.adapt(name, module)
         self.wrap_statements()
         self.wrap_loading()
-        self.wrap_finder()
-        self.wrap_queries()
-
-    def explain_start_up(self, sought: Iterable[str], searched: Iterable[str]) -> None:
-        """Python listed the folders on its path, but only to look for these names."""
-        stems = "/".join(sorted(name for name in {*sought, *sys.modules} if "." not in name))
-        for entry in {*searched, *map(str, sys.path)}:
-            folder = self.channel.absolute(entry)
-            self.channel.note("explained", folder)
-            self.channel.note("names", folder, stems, ENDINGS)
-            self.channel.note("names", folder, "*", ".pth")
+        self.wrap_find_spec()
 
     def wrap_statements(self) -> None:
         original, is_news = builtins.__import__, self.channel.is_news
@@ -199,7 +150,7 @@ class Imports:
     def end(self, name: str, scope: str) -> None:
         module = sys.modules.get(name)
         self.describe(name, module, scope)
-        self.adapt(name, module)
+        self.searches.adapt(name, module)
         self.adopt_strays(name)
         self.channel.leave(scope)
 
@@ -215,7 +166,7 @@ class Imports:
             self.link_native_imports(module, scope)
 
     def link_native_imports(self, module: object, scope: str) -> None:
-        """Native code passes both hooks when it imports a loaded module, but keeps names from it."""
+        """Native code imports a loaded module past both hooks, but keeps names from it."""
         values = list(vars(module).values()) if type(module) is ModuleType else []
         for value in values:
             origin = value.__module__ if type(value) in (type, FunctionType) else None
@@ -247,20 +198,7 @@ class Imports:
             for name in list(sys.modules):
                 self.scopes.setdefault(name, scope)
 
-    def wrap_finder(self) -> None:
-        finder: Any = machinery.FileFinder
-        original, channel = finder.find_spec, self.channel
-
-        @hidden
-        def find_spec(self: Any, fullname: str, target: object = None) -> Any:
-            stem = fullname.rpartition(".")[2]
-            channel.note("names", channel.absolute(self.path), stem, ENDINGS)
-            return original(self, fullname, target)
-
-        finder.find_spec = find_spec
-        finder._fill_cache = self.set_aside(finder._fill_cache)
-
-    def wrap_queries(self) -> None:
+    def wrap_find_spec(self) -> None:
         original = importlib.util.find_spec
 
         @functools.wraps(original)
@@ -272,40 +210,6 @@ class Imports:
             return spec
 
         importlib.util.find_spec = find_spec
-        # Doctests and debuggers have it check the date of every source that it ever read.
-        linecache.checkcache = self.set_aside(linecache.checkcache)
-
-    def set_aside(self, original: Callable[..., Any]) -> Callable[..., Any]:
-        """For work whose meaning is reported in another way."""
-        send = self.channel.send
-
-        @functools.wraps(original)
-        def wrapper(*arguments: Any, **options: Any) -> Any:
-            send("enter", "aside")
-            try:
-                return original(*arguments, **options)
-            finally:
-                send("leave", "aside")
-
-        return wrapper
-
-    def adapt(self, name: str, module: Any) -> None:
-        """The search for installed packages lists every folder on the path."""
-        if name not in ("importlib.metadata", "importlib_metadata"):
-            return
-        folder, channel = attribute(module, "FastPath"), self.channel
-        if not (hasattr(folder, "search") and hasattr(folder, "children")):
-            return
-        original = folder.search
-
-        def search(self: Any, name: object) -> Any:
-            root = channel.absolute(str(self.root))
-            channel.note("read", root)
-            channel.note("names", root, "*", ".dist-info/.egg-info/EGG-INFO")
-            return original(self, name)
-
-        folder.search = search
-        folder.children = self.set_aside(folder.children)
 
     def link_mentions(self) -> None:
         """After `import shop`, a file can use `shop.tax` if any other has imported that."""
@@ -322,7 +226,7 @@ class Imports:
             except OSError:
                 continue
             words = set(re.findall(r"[.'\"](\w+)", text))
-            # `mock.patch("shop.tax.RATE")` may import `shop` alone, and follow attributes from there.
+            # `mock.patch("shop.tax.RATE")` may import `shop` alone, and then follow attributes.
             quoted = re.findall(r"['\"](\w+)[.'\"]", text)
             pending = list(children.keys() & {*self.packages.get(file, ()), *quoted})
             while pending:

@@ -31,8 +31,10 @@ const PYTHON_FILES: &[(&str, &str)] = embed![
     "_pawmark/collection.py",
     "_pawmark/imports.py",
     "_pawmark/launch.py",
+    "_pawmark/modules.py",
     "_pawmark/plugin.py",
     "_pawmark/recorder.py",
+    "_pawmark/searches.py",
     "_pawmark/variables.py",
 ];
 
