@@ -74,7 +74,7 @@ def test_import_builds_the_same_shape_from_logs(project):
         "c",
     ]
     swapped = project.shell("pawmark import testing tracing")
-    assert (swapped.code, "tracing:1:" in swapped.err) == (2, True)
+    assert (swapped.code, "give the tracing log first" in swapped.err) == (2, True)
 
 
 def test_a_mistake_in_the_configuration_stops_the_run(project):

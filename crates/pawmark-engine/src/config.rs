@@ -100,9 +100,15 @@ impl FromStr for Config {
     type Err = Mistake;
 
     fn from_str(text: &str) -> Result<Self, Mistake> {
-        toml::from_str(text).map_err(|error| Mistake {
-            line: line_at(text.as_bytes(), error.span().map_or(0, |span| span.start)),
-            message: explain(error.message()),
+        toml::from_str(text).map_err(|error| {
+            let line = line_at(text.as_bytes(), error.span().map_or(0, |span| span.start));
+            let is_lookalike =
+                |it: &char| matches!(it, '\u{a0}' | '\u{200b}' | '\u{2018}'..='\u{201d}');
+            let lookalike =
+                text.lines().nth(line - 1).and_then(|line| line.chars().find(is_lookalike));
+            let hint = lookalike
+                .map(|it| format!("; replace U+{:04X} with a plain space or quote", u32::from(it)));
+            Mistake { line, message: explain(error.message()) + &hint.unwrap_or_default() }
         })
     }
 }
@@ -153,6 +159,7 @@ mod tests {
             ("\n[[inputs]]\ntests = []", 2, "missing key `paths`"),
             ("\nignore = 'logs'", 2, "list in square brackets"),
             ("\nignore = ['a[']", 2, "not a valid glob"),
+            ("tracer =\u{a0}'auto'", 1, "replace U+00A0"),
             ("ignore = ['']", 1, "names no path"),
         ] {
             let found = mistake(text);

@@ -61,10 +61,14 @@ pub fn import(
     order: Option<SpawnOrder>,
     output: &TraceOutput,
 ) -> Result<ExitCode> {
-    let blame =
-        |path: &Path, line| anyhow!("{}:{line}; the tracing log comes first", path.display());
-    let tracing = TracingLog::parse(&read(tracing_path)?).map_err(|it| blame(tracing_path, it))?;
-    let testing = TestingLog::parse(&read(testing_path)?).map_err(|it| blame(testing_path, it))?;
+    let (first, second) = (read(tracing_path)?, read(testing_path)?);
+    let blame = |path: &Path, line| {
+        let is_swapped = TestingLog::parse(&first).is_ok_and(|log| !log.0.is_empty());
+        let hint = if is_swapped { "; give the tracing log first" } else { "" };
+        anyhow!("{}:{line}{hint}", path.display())
+    };
+    let tracing = TracingLog::parse(&first).map_err(|line| blame(tracing_path, line))?;
+    let testing = TestingLog::parse(&second).map_err(|line| blame(testing_path, line))?;
     let opened = prost::replay(&tracing, &testing, order);
     if tracing.has_losses {
         say("the tracing log says that events were lost, so some files may be missing");

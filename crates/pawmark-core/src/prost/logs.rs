@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::text;
+
 /// In billionths of the log's own unit.
 pub type Time = i128;
 
@@ -52,11 +54,11 @@ impl TracingLog {
         for row in rows(text, "timestamp, process id, path or process id") {
             let Row { time, process, rest, .. } = row?;
             let last = unquote(rest);
-            match last.parse() {
-                Ok(other) => log.spawns.push((time, process, other)),
+            match parse_id(&last) {
+                Some(other) => log.spawns.push((time, process, other)),
                 // The tracer prints nothing for a path that it could not read.
-                Err(_) if last.is_empty() => log.has_losses = true,
-                Err(_) => log.opens.push((time, process, last)),
+                None if last.is_empty() => log.has_losses = true,
+                None => log.opens.push((time, process, last)),
             }
         }
         Ok(log)
@@ -94,15 +96,23 @@ fn rows<'log>(
 ) -> impl Iterator<Item = Result<Row<'log>, BadLine>> {
     let is_noise = |line: &str| {
         line.chars().all(|it| it.is_whitespace() || matches!(it, ',' | ';'))
-            || ["#", "@", "Attach", "dtrace:", "Lost ", "sep="]
+            || ["# ", "```", "@", "Attach", "dtrace:", "Lost ", "sep="]
                 .iter()
                 .any(|it| line.starts_with(it))
     };
     let lines = text.lines().map(str::trim).enumerate().filter(move |(_, line)| !is_noise(line));
     let mut lines = lines.peekable();
-    lines.next_if(|(_, line)| line.to_lowercase().contains("time") && row(0, line).is_none());
+    lines.next_if(|(_, line)| {
+        line.trim_start_matches(['"', '(', '#']).to_lowercase().starts_with("time")
+    });
     lines.map(move |(index, line)| {
-        let problem = || BadLine { line: index + 1, problem: format!("expected {shape}") };
+        let problem = || BadLine {
+            line: index + 1,
+            problem: format!(
+                "expected {shape}, with plain numbers; found `{}`",
+                text::printable(&line.chars().take(80).collect::<String>())
+            ),
+        };
         row(index + 1, line).ok_or_else(problem)
     })
 }
@@ -114,8 +124,13 @@ fn row(line: usize, text: &str) -> Option<Row<'_>> {
     })?;
     let (time, rest) = text.split_once(separator)?;
     let (process, rest) = rest.trim_start_matches(' ').split_once(separator)?;
-    let (time, process) = (parse_time(&unquote(time))?, unquote(process).parse().ok()?);
+    let (time, process) = (parse_time(&unquote(time))?, parse_id(&unquote(process))?);
     Some(Row { line, time, process, separator, rest: rest.trim_end_matches(separator) })
+}
+
+/// Data frames write whole numbers with a point.
+fn parse_id(text: &str) -> Option<u32> {
+    text.strip_suffix(".0").unwrap_or(text).parse().ok()
 }
 
 fn parse_time(text: &str) -> Option<Time> {
@@ -142,7 +157,7 @@ mod tests {
             "Attaching 3 probes...\n1.5  7 /a b,c.txt\n2 7 8\n\n@pids[7]: 1\n",
             "timestamp;pid;path\r\n\"1.50\";\"7\";\"/a b,c.txt\"\r\n2;7;8\r\n;;\r\n",
             "(1.5, 7, /a b,c.txt)\n(2, 7, 8)",
-            "1.5\t7\t/a b,c.txt\n2\t7\t8",
+            "1.5\t7.0\t/a b,c.txt\n2\t7\t8.0",
         ] {
             assert_eq!(TracingLog::parse(text).unwrap(), clean, "{text:?}");
         }
@@ -151,6 +166,7 @@ mod tests {
     #[test]
     fn a_bad_line_is_named() {
         assert_eq!(TracingLog::parse("1,7,/a\n\n2,seven,/b").unwrap_err().line, 3);
+        assert!(TracingLog::parse("#VALUE!,7,/runtime").unwrap_err().problem.contains("#VALUE!"));
         let error = TestingLog::parse("1,7,a(int, int),START\n2,7,a,paused").unwrap_err();
         assert!(error.line == 2 && error.problem.contains("paused"), "{error}");
     }
