@@ -47,7 +47,7 @@ def generate(root: Path) -> None:
         for case in range(TESTS_EACH):
             for number in range(FILES_EACH):
                 rows = [
-                    (module + 7) * (case + 11) * (number + 13) * row % 9973 for row in range(75)
+                    (module + 7) * (case + 11) * (number + 13) * row % 9973 for row in range(58)
                 ]
                 files[f"data/{module}/{case}-{number}.json"] = json.dumps(rows)
     for name, text in files.items():

@@ -23,6 +23,7 @@ int main(void) {
     readlink("file", buffer, sizeof buffer);               // -> lookup ReadLink ~/file nofollow Yes
     syscall(SYS_readlinkat, AT_FDCWD, buffer, buffer, 64); // -> lookup ReadLink ~/link nofollow Yes
     fstat(file, &status);
+    fstatat(folder, "named", &status, AT_EMPTY_PATH); // -> lookup Stat ~/folder/named No
     statx(file, "", AT_EMPTY_PATH, 0, &extended);
     stat("/dev/null/pawmark/by stat", &status);  // -> marker by stat
     open("/dev/null/pawmark/\xfe/..", O_RDONLY); // -> marker \xfe/..
