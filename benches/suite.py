@@ -1,4 +1,8 @@
-"""Generates a pytest suite with 5,000 data files, for when no project is given."""
+"""Generates a pytest suite with 5,000 data files, for when no project is given.
+
+Each test computes for a fixed time, not a fixed amount. A shared machine's speed drifts by more
+than tracing costs, and computing makes no syscalls, so this leaves only the part that is traced.
+"""
 
 import json
 from pathlib import Path
@@ -8,7 +12,7 @@ TESTS_EACH = 20
 FILES_EACH = 5
 
 LIBRARY = """
-import difflib, json
+import difflib, json, time
 
 def load(path):
     with open(path) as file:
@@ -16,7 +20,11 @@ def load(path):
 
 def compare(documents):
     texts = [json.dumps(document) for document in documents]
-    return [difflib.SequenceMatcher(None, texts[0], text, False).ratio() for text in texts]
+    deadline = time.perf_counter() + 0.027
+    ratios = [difflib.SequenceMatcher(None, texts[0], text).quick_ratio() for text in texts]
+    while time.perf_counter() < deadline:
+        sorted(texts[0])
+    return ratios
 """
 
 TESTS = """
@@ -27,7 +35,7 @@ from library import part_{module}
 def test_compare(case, tmp_path):
     paths = [f"data/{module}/{{case}}-{{number}}.json" for number in range({files})]
     ratios = part_{module}.compare([part_{module}.load(path) for path in paths])
-    assert ratios[0] == 1 > ratios[1]
+    assert max(ratios) == ratios[0] == 1
     (tmp_path / "ratios").write_text(repr(ratios))
     if case % 10 == 0:
         assert subprocess.check_output(["cat", tmp_path / "ratios"], text=True) == repr(ratios)
@@ -47,7 +55,7 @@ def generate(root: Path) -> None:
         for case in range(TESTS_EACH):
             for number in range(FILES_EACH):
                 rows = [
-                    (module + 7) * (case + 11) * (number + 13) * row % 9973 for row in range(58)
+                    (module + 7) * (case + 11) * (number + 13) * row % 9973 for row in range(20)
                 ]
                 files[f"data/{module}/{case}-{number}.json"] = json.dumps(rows)
     for name, text in files.items():
