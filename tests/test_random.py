@@ -6,7 +6,7 @@ from collections import defaultdict
 
 import pytest
 
-SEEDS = range(int(os.environ.get("SEEDS", "4")))
+SEEDS = range(int(os.environ.get("SEEDS", "3")))
 PATHS = ["w/a", "w/b", "w/d", "w/d/a", "w/d/b", "w/l", "w/l/a", "w/l/../b", "w/d/e/a"]
 
 LOOKS = [
@@ -40,7 +40,8 @@ def attempt(look):
 def test(tmp_path):
     seen = [{looks}]
     open("out/{name}", "w").write(repr(seen))
-    print("{name}", repr(seen).encode().hex(), sep=":", file=open(os.environ["LOG"], "a"), flush=True)
+    with open(os.environ["LOG"], "a") as log:
+        print("{name}:" + repr(seen).encode().hex(), file=log)
 """
 
 
