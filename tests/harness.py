@@ -90,10 +90,15 @@ class Project:
         self.log.write_text("")
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         options = {"cwd": self.root, "env": self.env, **pipes, **self.options, **options}
-        return subprocess.Popen(["bash", "-c", line], text=True, errors="replace", **options)
+        # A shell starts background jobs with SIGINT ignored, and children would inherit that.
+        command = ["/usr/bin/env", "--default-signal=INT", "bash", "-c", line]
+        return subprocess.Popen(command, text=True, errors="replace", **options)
 
     def finish(self, process):
-        out, err = process.communicate(timeout=180)
+        try:
+            out, err = process.communicate(timeout=180)
+        finally:
+            process.kill()
         print(f"$ {process.args[-1]}\n{out}{err}")
         return Result(process.returncode, out, err, sorted(self.log.read_text().split()))
 
