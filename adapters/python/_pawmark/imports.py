@@ -70,8 +70,7 @@ class Imports:
                     if is_news((name, names, level, id(globals))):
                         self.imported(name, globals if type(globals) is dict else {}, names, level)
                 except (TypeError, ImportError, AttributeError):
-                    # The import has raised its own error for these arguments.
-                    pass
+                    self.channel.note("pin", "it made an import that could not be followed")
 
         # Pickle finds a function by these.
         __import__.__module__, __import__.__qualname__ = "builtins", "__import__"
@@ -223,7 +222,12 @@ class Imports:
             try:
                 with open(file, encoding="utf-8", errors="replace") as source:
                     text = source.read()
+            except (FileNotFoundError, NotADirectoryError):
+                # An absent conftest, a module that a test removed, or one inside an archive.
+                continue
             except OSError:
+                with self.channel.within(scope):
+                    self.channel.note("pin", "the source of a module could not be read")
                 continue
             words = set(re.findall(r"[.'\"](\w+)", text))
             # `mock.patch("shop.tax.RATE")` may import `shop` alone, and then follow attributes.

@@ -67,9 +67,15 @@ impl<'run> Settler<'run> {
             Aspect::Target => {
                 let state =
                     self.disk.look(&self.run.tree.path(sight.node), Depth::Kind, When::First).state;
-                let input = self.input(sight.node, Depth::Kind, state, Some(State::Absent));
-                let is_file = matches!(state, State::File { .. });
-                Settled { input: is_file.then_some(input), ..Settled::default() }
+                let input = self.input(
+                    sight.node,
+                    Depth::Kind,
+                    state,
+                    Some(State::Absent).filter(|_| state != State::Unknown),
+                );
+                // A file that is gone again was as good as absent. An unknown one is an input.
+                let counts = state != State::Absent;
+                Settled { input: counts.then_some(input), ..Settled::default() }
             }
             Aspect::Bytecode => {
                 let path = self.run.tree.path(sight.node);

@@ -3,7 +3,6 @@
 
 use std::io;
 use std::mem::offset_of;
-use std::os::fd::AsRawFd;
 
 use libc::{BPF_JEQ, BPF_JGE, BPF_JSET, seccomp_data, sock_filter};
 
@@ -16,7 +15,6 @@ pub const NATIVE_ARCHITECTURE: u32 =
 pub const X32_NUMBERS: std::ops::Range<u32> = 1 << 30..1 << 31;
 /// With more inherited descriptors than this, every read stops, and the filter stays short.
 const MAX_LISTED_DESCRIPTORS: usize = 32;
-const PAGE_OFFSET: u32 = 0xfff;
 
 const TRACE: sock_filter = statement(libc::BPF_RET, libc::SECCOMP_RET_TRACE);
 const ALLOW: sock_filter = statement(libc::BPF_RET, libc::SECCOMP_RET_ALLOW);
@@ -33,7 +31,6 @@ impl Filter {
             jump(BPF_JGE, X32_NUMBERS.start, 0, 1),
             TRACE,
         ];
-        program.extend(fstat_page_offset().into_iter().flat_map(allow_fstat));
         // The kernel caches the verdict for numbers that are always allowed, so a list will do.
         for (number, syscall) in table::native() {
             let verdict = verdict(syscall, inherited);
@@ -60,45 +57,6 @@ impl Filter {
         }
         Err(io::Error::last_os_error())
     }
-}
-
-/// Some versions of glibc, such as 2.36, make `fstat` as `newfstatat(descriptor, "", _,
-/// AT_EMPTY_PATH)`, which would be every second stop. A filter cannot read the name, but it can
-/// know glibc's own empty string by its place within a page, which is the same in every process.
-/// This finds that place: in a thread of its own, a filter returns it as the call's error number.
-fn fstat_page_offset() -> Option<u32> {
-    let probe = Filter(vec![
-        load(offset_of!(seccomp_data, nr)),
-        jump(BPF_JEQ, libc::SYS_newfstatat as u32, 1, 0),
-        ALLOW,
-        load(argument(1)),
-        statement(libc::BPF_ALU | libc::BPF_AND, PAGE_OFFSET),
-        statement(libc::BPF_ALU | libc::BPF_OR, libc::SECCOMP_RET_ERRNO),
-        statement(libc::BPF_RET | libc::BPF_A, 0),
-    ]);
-    let ask = move || {
-        let folder = std::fs::File::open("/").ok()?;
-        probe.install().ok()?;
-        let mut status = std::mem::MaybeUninit::uninit();
-        // SAFETY: the call writes at most one `stat`.
-        let failed = unsafe { libc::fstat(folder.as_raw_fd(), status.as_mut_ptr()) } != 0;
-        io::Error::last_os_error().raw_os_error().filter(|_| failed).map(|offset| offset as u32)
-    };
-    std::thread::Builder::new().spawn(ask).ok()?.join().ok()?
-}
-
-/// Expects the syscall's number in the accumulator, and leaves it there.
-fn allow_fstat(page_offset: u32) -> [sock_filter; 8] {
-    [
-        jump(BPF_JEQ, libc::SYS_newfstatat as u32, 0, 7),
-        load(argument(3)),
-        jump(BPF_JEQ, libc::AT_EMPTY_PATH as u32, 0, 4),
-        load(argument(1)),
-        statement(libc::BPF_ALU | libc::BPF_AND, PAGE_OFFSET),
-        jump(BPF_JEQ, page_offset, 0, 1),
-        ALLOW,
-        load(offset_of!(seccomp_data, nr)),
-    ]
 }
 
 fn verdict(syscall: &Syscall, inherited: &[Inherited]) -> Vec<sock_filter> {
