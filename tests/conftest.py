@@ -1,3 +1,5 @@
+import random
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -8,8 +10,12 @@ from harness import Project, broken_tracers, cannot_run
 @pytest.fixture
 def scratch():
     # Not `tmp_path`: Pawmark treats pytest's own folders as scratch.
-    with tempfile.TemporaryDirectory(prefix="pawmark-test-") as folder:
-        yield Path(folder).resolve()
+    # The name ends up in files that tests edit, so it has only letters that no edit matches.
+    name = "".join(random.SystemRandom().choices("JQZ", k=24))
+    folder = Path(tempfile.gettempdir(), f"pawmark-test-{name}").resolve()
+    folder.mkdir(mode=0o700)
+    yield folder
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 @pytest.fixture

@@ -50,6 +50,28 @@ def test_a_second_importer_depends_on_the_module(suite, case):
     assert [name for name in suite.run().ran if name != "z"] == ["b", "c"]
 
 
+def test_an_import_that_cannot_be_followed_runs_its_test_every_time(project):
+    project.tests(a="pass", b="__import__('os', None, None, [[]])")
+    project.expect("a b")
+    assert "an import that could not be followed" in project.expect("b").err
+
+
+def test_a_source_that_cannot_be_read_runs_its_importers_every_time(project):
+    refuse = """
+        import builtins, odd
+        original = open
+        def refusing(file, *arguments, **options):
+            if str(file).endswith("odd.py"):
+                raise PermissionError(file)
+            return original(file, *arguments, **options)
+        builtins.open = refusing
+    """
+    project.tests(a="pass", b=refuse)
+    project.write({"odd.py": ""})
+    project.expect("a b", flags="--granularity file")
+    assert "could not be read" in project.expect("b", flags="--granularity file").err
+
+
 def test_a_missing_module_may_appear(suite):
     attempt = "try:\n    import extra\nexcept ImportError:\n    pass"
     suite.tests(a="pass", b=attempt, c=attempt)
