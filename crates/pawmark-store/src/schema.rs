@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
+use rusqlite::config::DbConfig;
 use rusqlite::{Connection, TransactionBehavior};
 
 use crate::Error;
@@ -37,6 +38,8 @@ const CACHE_KIBIBYTES: i64 = 16 << 10;
 pub fn connect(path: &Path, patience: Duration) -> Result<Connection, Error> {
     let mut connection = Connection::open(path)?;
     connection.busy_timeout(patience)?;
+    // Otherwise SQLite plans a query anew for each value that is bound to it.
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     migrate(&mut connection, MIGRATIONS)?;
     connection.pragma_update(None, "synchronous", "NORMAL")?;
     connection.pragma_update(None, "cache_size", -CACHE_KIBIBYTES)?;

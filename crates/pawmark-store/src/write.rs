@@ -93,7 +93,6 @@ impl<'db> Footprints<'db> {
     fn new(db: &'db Connection) -> Result<Self, Error> {
         let insert =
             "INSERT INTO footprints (test, launch, time, hash, body) VALUES (?, ?, ?, ?, ?)";
-        // An offset that is a parameter would make SQLite plan the statement anew for each test.
         let trim = format!(
             "DELETE FROM footprints WHERE id IN (
                  SELECT id FROM footprints WHERE test = ? AND launch = ?

@@ -22,6 +22,9 @@ use crate::arguments::{Arguments, Command};
 /// As for a mistake in the arguments.
 const EXIT_BAD_INPUT: u8 = 2;
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     let privileges = privilege::lower();
     let Arguments { command, json } = Arguments::parse();
