@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import _socket
 import _thread
-import json
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from json import dumps, loads
+from typing import Any, NamedTuple
 
 VERSION = "1"
 PREFIX = b"/dev/null/pawmark/"
@@ -36,6 +36,12 @@ def spell(fields: tuple[str, ...]) -> str:
     return message
 
 
+class Answer(NamedTuple):
+    is_recording: bool
+    skip: set[int]
+    sources: list[str]
+
+
 class Thread(_thread._local):
     def __init__(self) -> None:
         self.scopes: list[str] = []
@@ -55,6 +61,8 @@ class Channel:
         self.access = os.access
         self.get_folder = os.getcwd
         self.is_fork = False
+        self.on_enter: Callable[[str], None] = lambda _: None
+        self.on_leave = self.on_enter
         os.register_at_fork(after_in_child=self.forked)
 
     def send(self, *fields: str) -> None:
@@ -75,6 +83,10 @@ class Channel:
             thread.waiting.append(spell(fields))
         else:
             self.send(*fields)
+
+    def note_plain(self, *fields: str) -> None:
+        """As `note`, just before a scope ends, for fields that need no escapes."""
+        self.thread.waiting.append("\t".join(fields))
 
     def forked(self) -> None:
         """A child may end without leaving the scope that it was born in."""
@@ -105,9 +117,11 @@ class Channel:
         self.thread.scopes.append(scope)
         self.thread.said = set()
         self.send("enter", scope)
+        self.on_enter(scope)
 
     def leave(self, scope: str, *last_words: str) -> None:
         """`last_words` is a message that travels in the same marker."""
+        self.on_leave(scope)
         scopes = self.thread.scopes
         if scope in scopes:
             del scopes[-1 - scopes[::-1].index(scope)]
@@ -124,19 +138,22 @@ class Channel:
         finally:
             self.leave(scope)
 
-    def ask(self, question: dict[str, Any]) -> tuple[bool, set[int]]:
-        """Returns whether tests are recorded one by one, and the positions of those to skip."""
+    def request(self, prefix: bytes, content: object) -> Any:
         connection = _socket.socket(_socket.AF_UNIX)
-        line = b""
+        pieces = [b""]
         try:
             connection.settimeout(None)
             connection.connect(self.socket.replace("@", "\0", 1))
-            connection.sendall(json.dumps({"token": self.token, **question}).encode() + b"\n")
-            while not line.endswith(b"\n") and (piece := connection.recv(1 << 16)):
-                line += piece
-            answer = json.loads(line)
-        except (OSError, ValueError):
-            return False, set()
+            connection.sendall(prefix + dumps(content).encode() + b"\n")
+            while not pieces[-1].endswith(b"\n") and (piece := connection.recv(1 << 16)):
+                pieces.append(piece)
         finally:
             connection.close()
-        return answer["recording"], set(answer["skip"])
+        return loads(b"".join(pieces))
+
+    def ask(self, question: dict[str, Any]) -> Answer:
+        try:
+            answer = self.request(b"", {"token": self.token, **question})
+        except (OSError, ValueError):
+            return Answer(False, set(), [])
+        return Answer(answer["recording"], set(answer["skip"]), answer["sources"])

@@ -15,6 +15,7 @@ from types import FrameType, FunctionType, ModuleType
 from typing import Any
 
 from _pawmark.channel import Channel
+from _pawmark.loading import Loading
 from _pawmark.modules import (
     BOOTSTRAP,
     EXTENSIONS,
@@ -33,11 +34,11 @@ RUNNER_PACKAGES = {"__main__", "_pawmark", "_pytest", "pluggy", "py", "pytest", 
 
 
 class Imports:
-    def __init__(self, channel: Channel) -> None:
-        self.channel, self.searches = channel, Searches(channel)
+    def __init__(self, channel: Channel, loading: Loading) -> None:
+        self.channel, self.searches, self.loading = channel, Searches(channel), loading
         # By module name. Modules that are part of the runner's start-up have "".
         self.scopes: dict[str, str] = {}
-        self.scopes_by_file: dict[str, str] = {}
+        self.scopes_by_file = loading.scopes_by_file
         self.links: set[tuple[str, str]] = set()
         # By importing file: the packages that it has a name for.
         self.packages: dict[str, set[str]] = {}
@@ -57,6 +58,8 @@ class Imports:
 
     def wrap_statements(self) -> None:
         original, is_news = builtins.__import__, self.channel.is_news
+        state = self.loading.probes.state
+        address = state.address
 
         @hidden
         def __import__(
@@ -67,8 +70,9 @@ class Imports:
             finally:
                 names = tuple(fromlist) if isinstance(fromlist, (tuple, list)) else ()
                 try:
-                    if is_news((name, names, level, id(globals))):
-                        self.imported(name, globals if type(globals) is dict else {}, names, level)
+                    if is_news((name, names, level, address(globals), address(state.stack[-1]))):
+                        caller = globals if type(globals) is dict else {}
+                        self.imported(name, caller, names, level, type(fromlist) is list)
                 except (TypeError, ImportError, AttributeError):
                     self.channel.note("pin", "it made an import that could not be followed")
 
@@ -76,21 +80,30 @@ class Imports:
         __import__.__module__, __import__.__qualname__ = "builtins", "__import__"
         builtins.__import__ = __import__
 
-    def imported(self, name: str, caller: dict[str, Any], names: Iterable[str], level: int) -> None:
+    def imported(
+        self, name: str, caller: dict[str, Any], names: Iterable[str], level: int, is_native: bool
+    ) -> None:
+        """Native code, such as pickle's, imports in the name of the Python code that called it."""
         if level:
             package = caller.get("__package__") or caller.get("__name__", "")
             name = BOOTSTRAP._resolve_name(name, package, level)
+        frame = sys._getframe(1).f_back
+        is_shown = bool(caller and frame and not is_native and self.loading.is_statement(frame))
+        if not is_shown:
+            self.loading.reached(name if names or is_native else name.partition(".")[0], names, frame)
+        # What a probed function imports counts for those who run that function.
+        is_local = is_shown and bool(frame and frame.f_code.co_name != "<module>")
         if "*" in names:
             names = attribute(sys.modules.get(name), "__all__") or ()
         targets = [name, *(f"{name}.{part}" for part in names)]
         file = caller.get("__file__") or ""
         importer = self.scopes_by_file.get(file) or self.scopes.get(caller.get("__name__", ""))
         for scope in filter(None, map(self.scopes.get, targets)):
-            if importer:
+            if importer and not is_local:
                 self.link(importer, scope)
             if not importer:
                 self.loaded_by_name(scope)
-            elif importer != self.channel.scope:
+            elif is_local or importer != self.channel.scope:
                 self.channel.note("uses", scope)
         if importer and is_own(file):
             bound = targets[1:] or [name.partition(".")[0]]
@@ -131,6 +144,7 @@ class Imports:
                     self.end(name, scope)
                 if scope and import_ is BOOTSTRAP._gcd_import:
                     self.loaded_by_name(scope)
+                    self.loading.reached(name, (), sys._getframe().f_back)
 
         BOOTSTRAP._find_and_load = _find_and_load
 
@@ -140,6 +154,7 @@ class Imports:
         # Several files are called `conftest`, and each already has a scope of its own.
         is_conftest = last == "conftest" and self.channel.scope.endswith("/conftest.py")
         scope = self.scopes[name] = self.channel.scope if is_conftest else f"module:{name}"
+        self.loading.expected[name] = scope
         self.channel.note("uses", scope)
         self.channel.enter(scope)
         if self.scopes.get(parent):
@@ -148,6 +163,7 @@ class Imports:
 
     def end(self, name: str, scope: str) -> None:
         module = sys.modules.get(name)
+        self.loading.expected.pop(name, None)
         self.describe(name, module, scope)
         self.searches.adapt(name, module)
         self.adopt_strays(name)
@@ -217,7 +233,7 @@ class Imports:
             parent, _, last = name.rpartition(".")
             children.setdefault(parent, []).append((name, last))
         for file, scope in list(self.scopes_by_file.items()):
-            if not is_own(file):
+            if not is_own(file) or file in self.loading.modules:
                 continue
             try:
                 with open(file, encoding="utf-8", errors="replace") as source:

@@ -13,6 +13,8 @@ from _pawmark import launch, variables
 from _pawmark.channel import VERSION, Channel, as_text
 from _pawmark.collection import Collection
 from _pawmark.imports import Imports
+from _pawmark.isolation import Isolation
+from _pawmark.loading import Loading
 from _pawmark.recorder import Recorder
 
 if TYPE_CHECKING:
@@ -41,8 +43,12 @@ def join(config: pytest.Config, watcher: Watcher) -> None:
         channel.send("notice", f"pytest {version} counts as one test; 7 to 9 are supported")
         return
     channel.send("hello", VERSION, channel.token, "pytest")
-    imports = Imports(channel)
+    values = watcher.injection.values
+    loading = Loading(channel, values[variables.PROBES], values[variables.FOLDER])
+    imports = Imports(channel, loading)
     with channel.within("runner"):
+        if values[variables.PROBES]:
+            loading.install()
         imports.install(watcher.sought, watcher.searched)
     collection = Collection(config, imports)
     config.pluginmanager.register(collection, "pawmark-collection")
@@ -52,7 +58,7 @@ def join(config: pytest.Config, watcher: Watcher) -> None:
 class Selector:
     def __init__(self, collection: Collection, watcher: Watcher) -> None:
         self.collection, self.channel = collection, collection.channel
-        self.injection = watcher.injection
+        self.injection, self.loading = watcher.injection, collection.imports.loading
         environment = launch.environment()
         # The question without its tests. Workers ask with their controller's.
         self.launch: dict[str, Any] = {
@@ -133,9 +139,10 @@ class Selector:
             for position, item in enumerate(items)
             if any(mark.name in ORDERING_MARKS for mark in item.iter_markers())
         ]
+        self.loading.probes.report_the_rest()
         with self.channel.within("aside"):
             self.collection.imports.link_mentions()
-            is_recording, skip = self.channel.ask(
+            is_recording, skip, sources = self.channel.ask(
                 {
                     **shared,
                     "facts": {**shared["facts"], **plugins},
@@ -143,10 +150,14 @@ class Selector:
                     "together": [ordered],
                 }
             )
+            if not self.loading.all_compile(sources):
+                skip = set()
         if is_recording and not self.recorder:
             # Registered last, so that its hooks enclose those of every other plugin.
             self.recorder = Recorder(self.collection)
             config.pluginmanager.register(self.recorder, "pawmark-recorder")
+            if self.injection.values[variables.ISOLATE]:
+                Isolation(config, self.recorder)
         if skip:
             dropped = [items[position] for position in sorted(skip)]
             items[:] = [item for position, item in enumerate(items) if position not in skip]
@@ -161,6 +172,7 @@ class Selector:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        self.loading.probes.report_the_rest()
         with self.channel.within("aside"):
             self.collection.imports.link_mentions()
         getattr(session.config, "workeroutput", {})["pawmark"] = self.skipped

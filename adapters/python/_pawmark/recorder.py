@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
+from os import getpid
 from typing import Any
 
 import pytest
@@ -22,6 +23,11 @@ class Recorder:
         # By running test: the phase and the outcome of each report so far.
         self.reports: dict[str, set[tuple[str, str]]] = {}
 
+    def take_over(self) -> None:
+        """For a forked child that runs one whole test."""
+        self.channel.is_fork = False
+        self.collection.imports.loading.probes.take_over()
+
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Iterator[None]:
         channel, name = self.channel, item.nodeid
@@ -33,6 +39,7 @@ class Recorder:
         channel.enter(f"test:{name}")
         if file := item.getparent(pytest.File):
             channel.note("uses", self.collection.scope_with_conftests(file.path))
+            self.collection.imports.loading.collected(item, str(file.path))
         result: Any = yield
         self.reports.pop(name, None)
         outcomes = {outcome for _, outcome in reports}
@@ -69,7 +76,8 @@ class Recorder:
         if fixturedef.scope == "function":
             yield
             return
-        scope = self.fixtures[fixturedef] = f"fixture:{fixturedef.argname}\t{len(self.users)}"
+        serial = f"{getpid()} {len(self.users)}"
+        scope = self.fixtures[fixturedef] = f"fixture:{fixturedef.argname}\t{serial}"
         self.users[scope] = []
 
         def begin_teardown() -> None:

@@ -14,13 +14,15 @@ else:
 
 SOCKET = "PAWMARK_SOCKET"
 FOLDER = "PAWMARK_PYTHON"
+PROBES = "PAWMARK_PROBES"
+ISOLATE = "PAWMARK_ISOLATE"
 
 
 class Injection:
     """The variables that bring the adapter into a child."""
 
     def __init__(self) -> None:
-        names = (SOCKET, FOLDER, "PAWMARK_STDIN")
+        names = (SOCKET, FOLDER, PROBES, ISOLATE, "PAWMARK_STDIN")
         self.values = {name: os.environ.get(name, "") for name in names}
 
     def hide(self, environment: MutableMapping[str, str]) -> None:

@@ -34,6 +34,14 @@ pub enum ScopeKind {
     Kept,
     /// What a command or a named test left on disk.
     Outputs,
+    /// A function's body, with the names that it mentions.
+    Function,
+    /// A top-level name, with those that its value is made from.
+    Statement,
+    /// All that ran beneath a function that may keep its result.
+    Keeper,
+    /// What can make the loading of a file fail. It holds once that file has been loaded again.
+    Loading,
 }
 
 /// A stretch of execution that inputs are charged to. Scopes never rest on each other in a circle.
@@ -58,6 +66,10 @@ impl fmt::Display for Scope {
             ScopeKind::Environment => write!(out, "the whole environment"),
             ScopeKind::Kept => write!(out, "data that may be kept from {name}"),
             ScopeKind::Outputs => write!(out, "the files that it left"),
+            ScopeKind::Function => write!(out, "the function {name}"),
+            ScopeKind::Statement => write!(out, "{name}"),
+            ScopeKind::Keeper => write!(out, "what may be kept by {name}"),
+            ScopeKind::Loading => write!(out, "a first import of {name}"),
         }
     }
 }
@@ -105,6 +117,8 @@ pub struct Discovery {
     pub tests: Vec<String>,
     /// Sets of positions in `tests` that must run together.
     pub together: Vec<Vec<usize>>,
+    /// The probed files that it had loaded by then.
+    pub loaded: Vec<String>,
 }
 
 /// One run of a command.

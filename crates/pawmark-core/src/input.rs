@@ -6,6 +6,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::code::Unit;
 use crate::digest::Digest;
 use crate::listing::Pattern;
 use crate::path::StoredPath;
@@ -32,6 +33,8 @@ pub enum Key {
     Descriptor(i32),
     /// Something that has no fingerprint.
     Unseen(Unseen),
+    /// A part of a source file.
+    Code(StoredPath, Unit),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -65,6 +68,8 @@ pub enum State {
     /// A pipe, a socket or a device.
     Special,
     Value(Digest),
+    /// Of a code unit, as its source spells it.
+    Source(Digest),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -92,9 +97,11 @@ impl Input {
 impl Key {
     pub fn path(&self) -> Option<&StoredPath> {
         match self {
-            Key::Content(path) | Key::Kind(path) | Key::Listing(path, _) | Key::Bytecode(path) => {
-                Some(path)
-            }
+            Key::Content(path)
+            | Key::Kind(path)
+            | Key::Listing(path, _)
+            | Key::Bytecode(path)
+            | Key::Code(path, _) => Some(path),
             _ => None,
         }
     }
@@ -107,6 +114,7 @@ impl fmt::Display for Key {
             Key::Listing(path, None) => write!(out, "the listing of {path}"),
             Key::Listing(path, Some(pattern)) => write!(out, "the names like {pattern} in {path}"),
             Key::Bytecode(path) => write!(out, "the cached bytecode {path}"),
+            Key::Code(path, unit) => write!(out, "{}", unit.describe(path, None)),
             Key::Glob(glob) => write!(out, "the files matching {glob}"),
             Key::Variable(name) => write!(out, "the variable {name}"),
             Key::VariableNames => write!(out, "the set of variables"),

@@ -1,6 +1,7 @@
 //! Inputs, scopes, footprints, attribution and selection. Nothing here does I/O.
 
 pub mod attribution;
+pub mod code;
 pub mod context;
 pub mod digest;
 pub mod event;

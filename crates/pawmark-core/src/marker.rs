@@ -13,6 +13,8 @@ pub const CONTINUED: u8 = b'+';
 /// Leaves room for the prefix within `PATH_MAX`.
 const PIECE_BYTES: usize = 4000;
 
+const TAG_DIGITS: usize = 8;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
     Test,
@@ -31,6 +33,36 @@ pub enum Kind {
 pub struct Name {
     pub kind: Kind,
     pub name: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Probed {
+    pub tag: u32,
+    pub path: Vec<u8>,
+    pub module: String,
+    pub package: String,
+}
+
+/// A function of a probed file, or the scope in which that function keeps things.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Probe {
+    pub tag: u32,
+    pub position: u32,
+    pub keeps: bool,
+}
+
+/// Who may keep what was read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Holder {
+    Nobody,
+    Keeper(Probe),
+    Anyone,
+}
+
+impl Holder {
+    pub fn keeper(self) -> Option<Probe> {
+        if let Holder::Keeper(keeper) = self { Some(keeper) } else { None }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -67,6 +99,23 @@ pub enum Marker {
     Outputs,
     Pin(String),
     Notice(String),
+    Probed(Probed),
+    Loaded(u32),
+    Ran {
+        keeper: Option<Probe>,
+        probes: Vec<Probe>,
+    },
+    Sees {
+        module: String,
+        path: String,
+        holder: Holder,
+    },
+    Opened {
+        path: Vec<u8>,
+        holder: Holder,
+    },
+    Spawned(Holder),
+    Isolated,
 }
 
 impl Marker {
@@ -74,6 +123,13 @@ impl Marker {
     pub fn parse(payload: &[u8]) -> Option<Marker> {
         let mut fields = payload.split(|byte| *byte == b'\t');
         let verb = fields.next()?;
+        if let b"ran" | b"beneath" = verb {
+            let keeper = if verb == b"ran" { None } else { Some(parse_probe(fields.next()?)?) };
+            return Some(Marker::Ran {
+                keeper,
+                probes: fields.map(parse_probe).collect::<Option<_>>()?,
+            });
+        }
         let mut bytes = || fields.next().map(unescape);
         let string = |field: Option<Vec<u8>>| field.map(|field| text::from_bytes(&field));
         let list = |field| Some(string(field)?.split('/').map(String::from).collect());
@@ -106,6 +162,21 @@ impl Marker {
             b"outputs" => Marker::Outputs,
             b"pin" => Marker::Pin(string(bytes())?),
             b"notice" => Marker::Notice(string(bytes())?),
+            b"probed" => Marker::Probed(Probed {
+                tag: parse_tag(&bytes()?)?,
+                path: path(bytes())?,
+                module: string(bytes())?,
+                package: string(bytes())?,
+            }),
+            b"loaded" => Marker::Loaded(parse_tag(&bytes()?)?),
+            b"sees" => Marker::Sees {
+                module: string(bytes())?,
+                path: string(bytes())?,
+                holder: parse_holder(&bytes()?)?,
+            },
+            b"opened" => Marker::Opened { path: path(bytes())?, holder: parse_holder(&bytes()?)? },
+            b"spawned" => Marker::Spawned(parse_holder(&bytes()?)?),
+            b"isolated" => Marker::Isolated,
             _ => return None,
         })
     }
@@ -133,6 +204,28 @@ fn parse_name(field: &str) -> Option<Name> {
         _ => return None,
     };
     Some(Name { kind, name: name.into() })
+}
+
+fn parse_tag(field: &[u8]) -> Option<u32> {
+    u32::from_str_radix(str::from_utf8(field).ok()?, 16).ok()
+}
+
+fn parse_probe(field: &[u8]) -> Option<Probe> {
+    let (tag, position) = field.split_at_checked(TAG_DIGITS)?;
+    let (position, keeps) = position.strip_suffix(b"+").map_or((position, false), |it| (it, true));
+    Some(Probe {
+        tag: parse_tag(tag)?,
+        position: str::from_utf8(position).ok()?.parse().ok()?,
+        keeps,
+    })
+}
+
+fn parse_holder(field: &[u8]) -> Option<Holder> {
+    match field {
+        b"" => Some(Holder::Nobody),
+        b"*" => Some(Holder::Anyone),
+        _ => parse_probe(field).map(Holder::Keeper),
+    }
 }
 
 fn escape(field: &[u8]) -> Vec<u8> {

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use pawmark_core::code::Outline;
 use pawmark_core::context::Context;
 use pawmark_core::digest::Digest;
 use pawmark_core::footprint::{
@@ -14,6 +15,7 @@ use pawmark_core::selection::{Reason, World, select};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
+use std::rc::Rc;
 
 const FILES: u8 = 6;
 const INPUTS: u64 = 8;
@@ -50,6 +52,10 @@ struct Files<'case>(&'case [State]);
 impl World for Files<'_> {
     fn state(&mut self, key: &Key) -> State {
         self.0[usize::from(key.path().unwrap().rest[0])]
+    }
+
+    fn outline(&mut self, _: &StoredPath) -> Option<Rc<Outline>> {
+        None
     }
 }
 
@@ -197,7 +203,7 @@ impl Case {
     fn selected(&self) -> BTreeSet<usize> {
         let tests = (0..TESTS).map(|test| test.to_string()).collect();
         let together = vec![self.together.clone()];
-        let discovery = Discovery { context: Context::default(), tests, together };
+        let discovery = Discovery { context: Context::default(), tests, together, loaded: vec![] };
         let forced = |test: &str| (self.forced == test.parse().ok()).then_some(Reason::New);
         let decisions = select(&discovery, &forced, self, &mut Files(&self.world));
         (0..TESTS).filter(|test| !decisions[*test].is_skip()).collect()

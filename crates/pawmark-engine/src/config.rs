@@ -22,10 +22,20 @@ pub enum TracerChoice {
     Dtrace,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Granularity {
+    #[default]
+    Function,
+    Class,
+    File,
+}
+
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Config {
     pub tracer: TracerChoice,
+    pub granularity: Granularity,
     pub ignore: Vec<Glob>,
     pub ignore_variables: Vec<String>,
     pub trust: Vec<String>,

@@ -7,7 +7,7 @@ use std::{fs, io};
 
 use pawmark_core::digest::Digest;
 
-use crate::invocation::Environment;
+use crate::invocation::{Environment, Mode};
 use crate::project::Project;
 use crate::protocol::SOCKET_VARIABLE;
 
@@ -16,6 +16,12 @@ pub const STDIN_VARIABLE: &str = "PAWMARK_STDIN";
 
 /// The folder that was put first in `PYTHONPATH`.
 const PYTHON_VARIABLE: &str = "PAWMARK_PYTHON";
+
+/// The folder whose code gets probes. Empty when tests are selected by whole files.
+const PROBES_VARIABLE: &str = "PAWMARK_PROBES";
+
+/// Not empty when each test is to run in a process of its own.
+const ISOLATE_VARIABLE: &str = "PAWMARK_ISOLATE";
 
 macro_rules! embed {
     ($($name:literal),* $(,)?) => {
@@ -29,30 +35,33 @@ const PYTHON_FILES: &[(&str, &str)] = embed![
     "_pawmark/boot.py",
     "_pawmark/channel.py",
     "_pawmark/collection.py",
+    "_pawmark/compiler.py",
+    "_pawmark/custody.py",
     "_pawmark/imports.py",
+    "_pawmark/isolation.py",
     "_pawmark/launch.py",
+    "_pawmark/loading.py",
     "_pawmark/modules.py",
     "_pawmark/plugin.py",
+    "_pawmark/probes.py",
     "_pawmark/recorder.py",
     "_pawmark/searches.py",
     "_pawmark/variables.py",
+    "_pawmark/weaving.py",
 ];
 
 /// Returns the folder of the Python adapter. It is named after its content, so it is written once.
 pub fn extract(project: &Project) -> io::Result<PathBuf> {
-    let environment = &project.environment;
-    let absolute = |name| environment.get(name).map(Path::new).filter(|path| path.is_absolute());
-    let cache = absolute("XDG_CACHE_HOME").map(Path::to_path_buf);
-    let cache = cache.or_else(|| Some(absolute("HOME")?.join(".cache")));
-    let in_cache = cache.and_then(|cache| extract_into(&cache.join("pawmark")).ok());
-    in_cache.map_or_else(|| extract_into(&project.records_folder()), Ok)
+    extract_into(&project.cache_folder()).or_else(|_| extract_into(&project.records_folder()))
 }
 
 fn extract_into(parent: &Path) -> io::Result<PathBuf> {
     if parent.as_os_str().as_bytes().contains(&b':') {
         return Err(io::Error::other("PYTHONPATH cannot hold a folder with a colon in its path"));
     }
-    let digest = Digest::of_parts(PYTHON_FILES.iter().flat_map(|(name, text)| [name, text]));
+    // Probed bytecode is cached in this folder, and follows from the analysis too.
+    let parts = PYTHON_FILES.iter().flat_map(|(name, text)| [name, text]);
+    let digest = Digest::of_parts(parts.chain([&pawmark_python::VERSION]));
     let folder = parent.join(format!("python-{digest}"));
     for (name, text) in PYTHON_FILES {
         // Cleaners delete single files from caches.
@@ -82,6 +91,11 @@ pub fn expose(environment: &mut Environment, socket: &str, python: Option<&Path>
     }
 }
 
+pub fn expose_mode(environment: &mut Environment, mode: Mode, root: &Path) {
+    environment.set(PROBES_VARIABLE, if mode.whole_files { Path::new("") } else { root });
+    environment.set(ISOLATE_VARIABLE, if mode.isolate { "1" } else { "" });
+}
+
 /// Takes out what [`expose`] put in.
 pub fn hide(environment: &mut Environment) {
     if let (Some(ours), Some(path)) =
@@ -96,7 +110,9 @@ pub fn hide(environment: &mut Environment) {
             environment.set("PYTHONPATH", OsStr::from_bytes(&rest));
         }
     }
-    for name in [SOCKET_VARIABLE, STDIN_VARIABLE, PYTHON_VARIABLE] {
+    for name in
+        [SOCKET_VARIABLE, STDIN_VARIABLE, PYTHON_VARIABLE, PROBES_VARIABLE, ISOLATE_VARIABLE]
+    {
         environment.remove(name);
     }
 }

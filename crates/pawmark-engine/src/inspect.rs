@@ -82,7 +82,8 @@ impl<'run> Records<'run> {
         while let Some((id, via)) = queue.pop_front().or_else(|| kept.pop_front()) {
             let scope = self.scope(id)?;
             for base in scope.rests_on.iter().filter(|base| seen.insert(**base)) {
-                let is_kept = self.scope(*base)?.kind == ScopeKind::Kept;
+                let is_kept =
+                    matches!(self.scope(*base)?.kind, ScopeKind::Kept | ScopeKind::Loading);
                 let line = if is_kept { &mut kept } else { &mut queue };
                 line.push_back((*base, Some(reached.len())));
             }

@@ -30,12 +30,20 @@ impl Environment {
     }
 }
 
+/// Each mode has records of its own, since they vouch for different things.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Mode {
+    pub whole_files: bool,
+    pub isolate: bool,
+}
+
 #[derive(Clone, Debug)]
 pub struct Invocation {
     /// The program and its arguments. Never empty.
     pub command: Vec<OsString>,
     /// The name that `pawmark test` gave it.
     pub test: Option<String>,
+    pub mode: Mode,
 }
 
 impl Invocation {
@@ -51,7 +59,16 @@ impl Invocation {
         let words: Vec<String> = self.command.iter().map(|word| as_text(word)).collect();
         let command = ("command".into(), serde_json::json!(words).to_string());
         let name = self.test.iter().map(|name| ("name".into(), name.clone()));
-        [command, ("folder".into(), as_text(folder.as_os_str()))].into_iter().chain(name).collect()
+        let folder = ("folder".into(), as_text(folder.as_os_str()));
+        [command, folder].into_iter().chain(name).chain(self.mode.facts()).collect()
+    }
+}
+
+impl Mode {
+    pub fn facts(self) -> Values {
+        let flags = [("--granularity", self.whole_files), ("--isolate", self.isolate)];
+        let given = flags.into_iter().filter(|(_, is_given)| *is_given);
+        given.map(|(flag, _)| (flag.into(), String::new())).collect()
     }
 }
 

@@ -82,8 +82,18 @@ impl Observed {
         }
         let tests = &self.recording.tests;
         let ran: FxHashSet<&String> = tests.iter().map(|(test, _)| test).collect();
+        let due: FxHashSet<&String> =
+            self.decisions().filter(|(_, it)| !it.is_skip()).map(|(test, _)| test).collect();
+        let overruling = &ran - &due;
         let reached = self.decisions().filter(|(test, it)| it.is_skip() || ran.contains(test));
+        let overruled = Decision::runs(Reason::Forced { why: "its runner skipped nothing".into() });
+        let taken =
+            reached.map(
+                |(test, it)| {
+                    if it.is_skip() && overruling.contains(test) { &overruled } else { it }
+                },
+            );
         let failed = tests.iter().filter(|(_, it)| it.outcome == Outcome::Failed).count();
-        Summary { failed, ..Summary::of(reached.map(|(_, decision)| decision)) }
+        Summary { failed, ..Summary::of(taken) }
     }
 }

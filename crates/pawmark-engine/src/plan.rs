@@ -96,8 +96,11 @@ impl Planner<'_> {
     ) -> Plan {
         let (project, store) = (self.project, self.store);
         let pins = |test: &str| project.pin(test);
-        let itself =
-            Discovery { context: context.clone(), tests: vec![name.into()], together: vec![] };
+        let itself = Discovery {
+            context: context.clone(),
+            tests: vec![name.into()],
+            ..Discovery::default()
+        };
         let archive = CommandArchive { store, records };
         let (mut tests, mut missed_its_tests) = (Vec::new(), false);
         let command = store.consistently(|| {

@@ -12,10 +12,9 @@ use pawmark_core::selection::Reason;
 use pawmark_core::text;
 use pawmark_store::Store;
 use pawmark_world::{Files, Ignored};
-use rustix::fs::Mode;
 
-use crate::config::{self, Config};
-use crate::invocation::Environment;
+use crate::config::{self, Config, Granularity};
+use crate::invocation::{Environment, Mode};
 use crate::say;
 
 pub struct Project {
@@ -61,7 +60,20 @@ impl Project {
     pub fn files(&self) -> Files {
         let globs: Vec<String> = self.config.ignore.iter().map(|glob| glob.0.clone()).collect();
         let ignored = Ignored::new(&globs, &self.roots);
-        Files::new(self.roots.clone(), ignored, self.records_folder().join("hashes"))
+        Files::new(
+            self.roots.clone(),
+            ignored,
+            self.records_folder().join("hashes"),
+            &self.cache_folder(),
+        )
+    }
+
+    pub fn cache_folder(&self) -> PathBuf {
+        let absolute =
+            |name| self.environment.get(name).map(Path::new).filter(|it| it.is_absolute());
+        let cache = absolute("XDG_CACHE_HOME").map(Path::to_path_buf);
+        let cache = cache.or_else(|| Some(absolute("HOME")?.join(".cache")));
+        cache.map_or_else(|| self.records_folder(), |cache| cache.join("pawmark"))
     }
 
     pub fn open_store(&self) -> Result<Store, pawmark_store::Error> {
@@ -110,6 +122,11 @@ impl Project {
         }
     }
 
+    pub fn mode(&self, granularity: Option<Granularity>, isolate: bool) -> Mode {
+        let whole_files = granularity.unwrap_or(self.config.granularity) == Granularity::File;
+        Mode { whole_files, isolate }
+    }
+
     pub fn pin(&self, test: &str) -> Option<Reason> {
         text::matches_any(&self.config.always_run, test).then(|| Reason::Forced {
             why: format!("{} lists it in always-run", config::FILE_NAME),
@@ -119,9 +136,9 @@ impl Project {
 
 /// Without the group's write bit, which the modes of files leave out too.
 fn umask() -> u32 {
-    let mask = rustix::process::umask(Mode::empty());
+    let mask = rustix::process::umask(rustix::fs::Mode::empty());
     rustix::process::umask(mask);
-    (mask - Mode::WGRP).bits()
+    (mask - rustix::fs::Mode::WGRP).bits()
 }
 
 /// A path without links, if it exists.

@@ -39,6 +39,39 @@ pub struct Answer {
     pub recording: bool,
     /// Positions in the question's tests.
     pub skip: Vec<usize>,
+    /// The files whose units the answer rests on. If one does not compile, no test may be skipped.
+    #[serde(default)]
+    pub sources: Vec<String>,
+}
+
+pub enum Request {
+    Tests(Question),
+    /// With the text of a Python file.
+    Probes(String),
+}
+
+impl Request {
+    fn parse(line: &[u8]) -> serde_json::Result<Self> {
+        match line.strip_prefix(b"python ") {
+            Some(source) => serde_json::from_slice(source).map(Request::Probes),
+            None => serde_json::from_slice(line).map(Request::Tests),
+        }
+    }
+}
+
+/// The probes for one file.
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Plan {
+    Sites(Vec<pawmark_python::Site>),
+    Refused(String),
+}
+
+impl Plan {
+    pub fn of(source: &str) -> Self {
+        let sites = pawmark_python::analyse(source.as_bytes()).and_then(|analysis| analysis.sites);
+        sites.map_or_else(|refusal| Plan::Refused(refusal.to_string()), Plan::Sites)
+    }
 }
 
 pub struct Server {
@@ -64,7 +97,7 @@ impl Server {
     }
 
     /// The questions that have arrived whole. Never blocks.
-    pub fn questions(&mut self) -> Vec<(Asker, Result<Question, String>)> {
+    pub fn questions(&mut self) -> Vec<(Asker, Result<Request, String>)> {
         while let Ok((stream, _)) = self.listener.accept() {
             // An abstract socket has no file permissions.
             let peer = rustix::net::sockopt::socket_peercred(&stream).map(|peer| peer.uid);
@@ -79,7 +112,7 @@ impl Server {
             if bytes.len() == MAX_QUESTION_BYTES {
                 questions.push((Asker(stream), Err("it is over the limit of 256 MiB".into())));
             } else if bytes.ends_with(b"\n") || read.is_ok() && !bytes.is_empty() {
-                let question = serde_json::from_slice(&bytes).map_err(|error| error.to_string());
+                let question = Request::parse(&bytes).map_err(|error| error.to_string());
                 questions.push((Asker(stream), question));
             } else if read.is_err_and(|error| error.kind() == io::ErrorKind::WouldBlock) {
                 self.clients.push((stream, bytes));
@@ -90,7 +123,7 @@ impl Server {
 }
 
 impl Asker {
-    pub fn answer(self, answer: &Answer) -> io::Result<()> {
+    pub fn answer(self, answer: &impl Serialize) -> io::Result<()> {
         self.0.set_nonblocking(false)?;
         self.0.set_write_timeout(Some(PATIENCE))?;
         send(&self.0, answer)

@@ -122,6 +122,7 @@ impl<'run> Run<'run> {
         let python = self.python_adapter();
         let mut environment = project.environment.clone();
         inject::expose(&mut environment, &server.name, python.as_deref());
+        inject::expose_mode(&mut environment, self.invocation.mode, &project.root);
         let settings = self.settings(&server, python.as_deref());
         let declared = self.declared_inputs();
 
@@ -142,6 +143,7 @@ impl<'run> Run<'run> {
             store: &self.store,
             files: &mut self.files,
             forced,
+            mode: self.invocation.mode,
             selections: Vec::new(),
             is_answerable: true,
         };
@@ -282,7 +284,7 @@ impl<'run> Run<'run> {
         for Selection { discovery, decisions, .. } in &observed.selections {
             let skipped = discovery.tests.iter().zip(decisions).filter(|(_, it)| it.is_skip());
             let tests = skipped.map(|(test, _)| test.clone()).collect();
-            let skipped = Discovery { context: discovery.context.clone(), tests, together: vec![] };
+            let skipped = Discovery { tests, together: vec![], ..discovery.clone() };
             let select = || selection::select(&skipped, &|_| None, &self.store, &mut self.files);
             let is_changed = |it: &&Decision| matches!(it.reason, Some(Reason::Input { .. }));
             late += self.store.consistently(select).iter().filter(is_changed).count();

@@ -11,8 +11,9 @@ use pawmark_trace::Trace;
 use pawmark_world::Files;
 use rustix::event::{PollFd, PollFlags, poll};
 
+use crate::invocation::Mode;
 use crate::project::Project;
-use crate::protocol::{Answer, Question, Server};
+use crate::protocol::{Answer, Plan, Question, Request, Server};
 use crate::say;
 use crate::signals::Relay;
 
@@ -30,6 +31,7 @@ pub struct Session<'run> {
     pub attribution: Attribution,
     /// Why every test runs.
     pub forced: Option<Reason>,
+    pub mode: Mode,
     pub selections: Vec<Selection>,
     /// No adapter has asked for more than its tests' records can answer.
     pub is_answerable: bool,
@@ -54,14 +56,17 @@ impl Session<'_> {
             let questions = server.questions();
             trace.drain(&mut |event| self.attribution.observe(event, self.files));
             for (asker, question) in questions {
-                let answer = question.map(|question| self.answer(question)).unwrap_or_else(|why| {
-                    say(format_args!(
-                        "an adapter's question is not valid, so it skips nothing: {why}"
-                    ));
-                    Answer::default()
-                });
                 // An adapter that hears nothing runs every test.
-                let _ = asker.answer(&answer);
+                let _ = match question {
+                    Ok(Request::Tests(question)) => asker.answer(&self.answer(question)),
+                    Ok(Request::Probes(source)) => asker.answer(&Plan::of(&source)),
+                    Err(why) => {
+                        say(format_args!(
+                            "an adapter's question is not valid, so it skips nothing: {why}"
+                        ));
+                        asker.answer(&Answer::default())
+                    }
+                };
             }
             if let Some(status) = trace.status()? {
                 trace.drain(&mut |event| self.attribution.observe(event, self.files));
@@ -71,14 +76,20 @@ impl Session<'_> {
     }
 
     fn answer(&mut self, question: Question) -> Answer {
-        let Question { token, facts, settings, variables, tests, together, all } = question;
+        let Question { token, mut facts, settings, variables, tests, together, all } = question;
+        facts.extend(self.mode.facts());
         let context = self.project.context(&facts, &settings, &variables);
         let Some(group) = self.attribution.introduce(&token, &context) else {
             return Answer::default();
         };
-        let discovery = Discovery { context, tests, together };
+        let discovery =
+            Discovery { context, tests, together, loaded: self.attribution.loaded(&token) };
         // Workers share out one list of tests, so each must get the same answer.
-        let is_repeat = |known: &Selection| known.group == group && known.discovery == discovery;
+        let is_repeat = |known: &Selection| {
+            known.group == group
+                && (&known.discovery.tests, &known.discovery.together)
+                    == (&discovery.tests, &discovery.together)
+        };
         let position = self.selections.iter().position(is_repeat).unwrap_or_else(|| {
             self.is_answerable &= all.is_none();
             let forced = self.forced.clone().or(all.map(|why| Reason::Forced { why }));
@@ -88,7 +99,9 @@ impl Session<'_> {
         });
         let decisions = self.selections[position].decisions.iter().enumerate();
         let skip = decisions.filter(|(_, decision)| decision.is_skip()).map(|(at, _)| at).collect();
-        Answer { recording: true, skip }
+        let sources =
+            self.files.compared.iter().filter_map(|it| String::from_utf8(it.clone()).ok());
+        Answer { recording: true, skip, sources: sources.collect() }
     }
 
     fn select(&mut self, discovery: &Discovery, forced: Option<Reason>) -> Vec<Decision> {

@@ -1,16 +1,20 @@
 //! The file system, as selection and attribution see it.
 
+use crate::outlines::Outlines;
+use pawmark_core::code::Outline;
+use std::collections::BTreeSet;
 use std::fs::{self, Metadata};
 use std::io::{self, ErrorKind};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use pawmark_core::attribution::{Depth, Disk, Folder, Look, When};
 use pawmark_core::digest::Digest;
 use pawmark_core::input::{Key, State};
 use pawmark_core::listing::{self, Entry, EntryKind};
-use pawmark_core::path::Roots;
+use pawmark_core::path::{Roots, StoredPath};
 use pawmark_core::scratch::{self, Role};
 use pawmark_core::selection::World;
 use rustc_hash::FxHashMap;
@@ -30,6 +34,9 @@ pub struct Files {
     ignored: Ignored,
     hashes: Hashes,
     hashes_path: PathBuf,
+    outlines: Outlines,
+    /// The sources whose units have been compared.
+    pub compared: BTreeSet<Vec<u8>>,
     /// By path: the first look at its kind, and the first at its content.
     first_looks: FxHashMap<Box<[u8]>, [Option<Look>; 2]>,
     first_folders: FxHashMap<Box<[u8]>, Folder>,
@@ -37,10 +44,20 @@ pub struct Files {
 }
 
 impl Files {
-    pub fn new(roots: Roots, ignored: Ignored, hashes_path: PathBuf) -> Self {
-        let hashes = Hashes::load(&hashes_path);
-        let (first_looks, first_folders, latest_folders) = Default::default();
-        Self { roots, ignored, hashes, hashes_path, first_looks, first_folders, latest_folders }
+    pub fn new(roots: Roots, ignored: Ignored, hashes_path: PathBuf, cache: &Path) -> Self {
+        let (hashes, outlines) = (Hashes::load(&hashes_path), Outlines::new(cache));
+        let (first_looks, first_folders, latest_folders, compared) = Default::default();
+        Self {
+            roots,
+            ignored,
+            hashes,
+            hashes_path,
+            outlines,
+            compared,
+            first_looks,
+            first_folders,
+            latest_folders,
+        }
     }
 
     /// Keeps this run's hashes for the next. Losing them only costs time.
@@ -191,6 +208,13 @@ impl Disk for Files {
         }
     }
 
+    fn outline(&mut self, path: &[u8]) -> Option<(Digest, Rc<Outline>)> {
+        let State::File { content, .. } = self.look(path, Depth::Content, When::Now).state else {
+            return None;
+        };
+        Some((content?, self.outlines.get(as_path(path), content?)?))
+    }
+
     fn descriptor(&mut self, number: i32) -> State {
         let device = |path: &str| {
             let metadata = fs::metadata(path).ok()?;
@@ -217,5 +241,12 @@ impl World for Files {
             (Key::Descriptor(number), _) => self.descriptor(*number),
             _ => State::Unknown,
         }
+    }
+
+    fn outline(&mut self, path: &StoredPath) -> Option<Rc<Outline>> {
+        let path = self.roots.locate(path)?;
+        let (_, outline) = Disk::outline(self, &path)?;
+        self.compared.insert(path);
+        Some(outline)
     }
 }

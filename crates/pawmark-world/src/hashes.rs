@@ -1,7 +1,7 @@
 //! Hashes of files, kept between runs so that an unchanged file is not read again.
 
-use std::fs::{self, File, Metadata};
-use std::io::{self, Read, Write};
+use std::fs::{File, Metadata};
+use std::io::{self, Read};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::Path;
 
@@ -9,7 +9,7 @@ use pawmark_core::digest::Digest;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::clock;
+use crate::{checked, clock};
 
 /// Beyond this many entries, those that a run did not use are dropped.
 const SPARE_ENTRIES: usize = 50_000;
@@ -48,24 +48,20 @@ pub struct Hashes {
 impl Hashes {
     /// A missing or damaged file is an empty cache.
     pub fn load(path: &Path) -> Self {
-        let bytes = fs::read(path).unwrap_or_default();
-        let body = bytes.split_first_chunk().filter(|(sum, body)| Digest::of(body).0 == **sum);
-        let entries: Vec<(Stamp, Digest)> =
-            body.and_then(|(_, body)| postcard::from_bytes(body).ok()).unwrap_or_default();
+        let entries: Vec<(Stamp, Digest)> = checked::load(path).unwrap_or_default();
         let known = entries.into_iter().map(|(stamp, hash)| (stamp.identity, (stamp, hash, false)));
         Self { known: known.collect(), grew: false }
     }
 
     pub fn save(&self, path: &Path) -> io::Result<()> {
-        let Some(folder) = path.parent().filter(|_| self.grew) else { return Ok(()) };
+        if !self.grew {
+            return Ok(());
+        }
         let keeps_all = self.known.len() <= SPARE_ENTRIES;
         let entries = self.known.values().filter(|(.., used)| *used || keeps_all);
         let entries: Vec<(Stamp, Digest)> =
             entries.map(|(stamp, hash, _)| (*stamp, *hash)).collect();
-        let body = postcard::to_stdvec(&entries).map_err(io::Error::other)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(&[&Digest::of(&body).0[..], &body].concat())?;
-        file.persist(path).map(drop).map_err(|failure| failure.error)
+        checked::save(path, &entries)
     }
 
     /// Fails with `Interrupted` if the file changed while it was read.

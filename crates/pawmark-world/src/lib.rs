@@ -1,10 +1,12 @@
 //! The present state of files and folders, as fingerprints.
 
 mod bytecode;
+mod checked;
 mod clock;
 mod files;
 mod globs;
 mod hashes;
+mod outlines;
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use pawmark_engine::config::TracerChoice;
+use pawmark_engine::config::{self, TracerChoice};
 
 /// Records what every test touches, and runs only the tests that a change can affect.
 #[derive(Parser)]
@@ -69,9 +69,12 @@ pub struct Run {
     /// Run every test, and record it
     #[arg(long)]
     pub all: bool,
-    /// How finely to select; function and class fall back to file where a runner has nothing finer
+    /// How finely to select; function and class fall back to file where there are no probes [default: function]
     #[arg(long)]
     pub granularity: Option<Granularity>,
+    /// Run each pytest test in a process of its own, forked after collection
+    #[arg(long)]
+    pub isolate: bool,
     /// How to see what tests touch [default: auto]
     #[arg(long)]
     pub tracer: Option<Tracer>,
@@ -118,6 +121,16 @@ impl From<Tracer> for TracerChoice {
             Tracer::Ebpf => Self::Ebpf,
             Tracer::Ptrace => Self::Ptrace,
             Tracer::Dtrace => Self::Dtrace,
+        }
+    }
+}
+
+impl From<Granularity> for config::Granularity {
+    fn from(granularity: Granularity) -> Self {
+        match granularity {
+            Granularity::Function => Self::Function,
+            Granularity::Class => Self::Class,
+            Granularity::File => Self::File,
         }
     }
 }

@@ -3,13 +3,13 @@
 use std::io::Write;
 use std::process::ExitCode;
 
-use pawmark_engine::invocation::{Environment, Invocation};
+use pawmark_engine::invocation::{Environment, Invocation, Mode};
 use pawmark_engine::project::Project;
 use pawmark_engine::run::{Finished, Options};
 use pawmark_engine::{named, process, say};
 use pawmark_trace::privilege::Privileges;
 
-use crate::arguments::{Granularity, Run};
+use crate::arguments::Run;
 
 pub fn run(
     test: Option<String>,
@@ -18,7 +18,7 @@ pub fn run(
     environment: &Environment,
     privileges: &Privileges,
 ) -> anyhow::Result<ExitCode> {
-    let invocation = Invocation { command: arguments.command, test };
+    let mut invocation = Invocation { command: arguments.command, test, mode: Mode::default() };
     if named::is_inside_run(environment) {
         privileges.renounce();
         process::exit_like(match &invocation.test {
@@ -27,9 +27,7 @@ pub fn run(
         });
     }
     let project = Project::find(environment.clone())?;
-    if !json && arguments.granularity.is_some_and(|it| it != Granularity::File) {
-        say("no runner offers a finer grain, so tests are selected by whole files");
-    }
+    invocation.mode = project.mode(arguments.granularity.map(Into::into), arguments.isolate);
     let options = Options { all: arguments.all, tracer: arguments.tracer.map(Into::into) };
     let Finished { status, summary } =
         pawmark_engine::run::run(&project, &invocation, &options, privileges);

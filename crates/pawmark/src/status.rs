@@ -25,7 +25,7 @@ pub fn status(project: &Project, command: Vec<OsString>, json: bool) -> anyhow::
     let plan = if command.is_empty() {
         records.plans(1)?.remove(0)
     } else {
-        records.plan(&Invocation { command, test: None })?
+        records.plan(&Invocation { command, test: None, mode: project.mode(None, false) })?
     };
     let verdicts = plan.decisions().into_iter().map(|(name, it)| Verdict::new(name, it));
     let verdicts: Vec<Verdict> = verdicts.collect();

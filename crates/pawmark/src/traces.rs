@@ -7,11 +7,13 @@ use std::path::{Component, Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use pawmark_core::code::Unit;
+use pawmark_core::footprint::ScopeKind;
 use pawmark_core::input::{Key, State};
 use pawmark_core::path::{Root, StoredPath};
 use pawmark_core::prost::{self, SpawnOrder, TestingLog, TracingLog};
 use pawmark_core::text;
-use pawmark_engine::inspect::Records;
+use pawmark_engine::inspect::{Reached, Records};
 use pawmark_engine::project::Project;
 use pawmark_engine::say;
 use serde::Serialize;
@@ -24,24 +26,38 @@ const MAX_LOG_BYTES: u64 = 2 << 30;
 /// By test: each path, and whether it is a folder.
 type Traces<'run> = BTreeMap<&'run str, BTreeMap<StoredPath, bool>>;
 
+/// By test: each as `path::name`.
+type Functions<'run> = BTreeMap<&'run str, BTreeSet<String>>;
+
 #[derive(Serialize)]
 struct Trace<'run> {
     name: &'run str,
     files: BTreeSet<String>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    functions: BTreeSet<String>,
 }
 
 pub fn export(project: &Project, output: &TraceOutput, direct: bool) -> Result<ExitCode> {
     let mut records = Records::open(project)?;
     let plans = records.plans(usize::MAX)?;
-    let mut traces = Traces::new();
+    let (mut traces, mut functions) = (Traces::new(), Functions::new());
     for (name, decision) in report::distinct_tests(&plans) {
         let Some(footprint) = &decision.footprint else { continue };
         let files = traces.entry(name).or_default();
         let closure = records.closure(footprint.scope)?;
-        let scopes = closure.iter().take(if direct { 1 } else { usize::MAX });
+        let is_direct = |it: &&Reached| {
+            it.via.is_none_or(|via| via == 0 && it.scope.kind == ScopeKind::Function)
+        };
+        let scopes = closure.iter().filter(|reached| !direct || is_direct(reached));
         for id in scopes.flat_map(|reached| &reached.scope.inputs) {
             let input = records.input(*id)?;
             let (path, is_folder) = match (&input.key, input.left.unwrap_or(input.state)) {
+                (Key::Code(path, unit), _) => {
+                    if let Unit::Function(function) = unit {
+                        functions.entry(name).or_default().insert(format!("{path}::{function}"));
+                    }
+                    (path, false)
+                }
                 (_, State::Absent) => continue,
                 (Key::Listing(path, None), _) => (path, true),
                 (Key::Content(path) | Key::Kind(path), it) => {
@@ -52,7 +68,7 @@ pub fn export(project: &Project, output: &TraceOutput, direct: bool) -> Result<E
             files.insert(path.clone(), is_folder);
         }
     }
-    write(project, traces, output)
+    write(project, traces, functions, output)
 }
 
 pub fn import(
@@ -88,7 +104,7 @@ pub fn import(
         (project.roots.store(path.as_os_str().as_encoded_bytes()), is_folder)
     };
     let traces = opened.iter().map(|(test, paths)| (*test, paths.iter().map(entry).collect()));
-    write(project, traces.collect(), output)
+    write(project, traces.collect(), Functions::new(), output)
 }
 
 fn read(path: &Path) -> Result<String> {
@@ -111,16 +127,25 @@ fn normalised(path: &Path) -> PathBuf {
     normal
 }
 
-fn write(project: &Project, traces: Traces, output: &TraceOutput) -> Result<ExitCode> {
+fn write<'run>(
+    project: &Project,
+    traces: Traces<'run>,
+    mut functions: Functions,
+    output: &TraceOutput,
+) -> Result<ExitCode> {
     let spell = |path: &StoredPath| match project.roots.locate(path) {
         Some(absolute) if path.root != Root::Project => text::from_bytes(&absolute),
         _ => path.to_string(),
     };
-    let trace = |(name, files): (_, BTreeMap<StoredPath, bool>)| {
+    let trace = |(name, files): (&'run str, BTreeMap<StoredPath, bool>)| {
         let passes = |path, is_folder: &bool| !is_folder && prost::passes_filter(path);
         let kept =
             files.iter().filter(|(path, is_folder)| !output.filter || passes(path, is_folder));
-        Trace { name, files: kept.map(|(path, _)| spell(path)).collect() }
+        Trace {
+            name,
+            files: kept.map(|(path, _)| spell(path)).collect(),
+            functions: functions.remove(name).unwrap_or_default(),
+        }
     };
     let result = BTreeMap::from([("tests", traces.into_iter().map(trace).collect::<Vec<_>>())]);
     match &output.output {

@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use crate::code::Outline;
+use crate::digest::Digest;
 use crate::input::State;
 use crate::listing::Entry;
 
@@ -41,5 +43,7 @@ pub trait Disk {
     fn folder(&mut self, path: &[u8], when: When) -> Folder;
     /// Absent unless the runtime would load this cache although its source may have changed since.
     fn bytecode(&mut self, path: &[u8]) -> State;
+    /// A source file's units, with the hash of the content that they are of.
+    fn outline(&mut self, path: &[u8]) -> Option<(Digest, Rc<Outline>)>;
     fn descriptor(&mut self, number: i32) -> State;
 }

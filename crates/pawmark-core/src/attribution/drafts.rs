@@ -52,6 +52,8 @@ pub enum Item {
     Sight(u32, DraftId),
     /// The position of a key that is no path.
     Key(u32),
+    /// The position of a code unit.
+    Unit(u32),
     /// Every variable but the volatile ones.
     Environment,
     Base(DraftId),

@@ -100,7 +100,7 @@ impl Attribution {
         let may_be_kept = opened || !self.tree[id].is_code;
         self.charge_to(&targets, actor, Item::Sight(position, observer), may_be_kept);
         if self.drafts[observer].kind == ScopeKind::Module && self.is_from_test(&sight) {
-            self.keep_for_later_tests(actor, observer, Item::Sight(position, observer));
+            self.offer_to_later_tests(actor, observer, Item::Sight(position, observer));
         }
     }
 

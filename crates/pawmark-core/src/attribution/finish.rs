@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::drafts::{Aspect, COMMAND, DraftId, Group, Item, OrderedSet};
+use super::drafts::{COMMAND, DraftId, Group, Item, OrderedSet};
 use super::states::Settler;
 use super::tree::{NodeId, Write};
 use super::{Attribution, Depth, Disk, When, graph};
@@ -39,7 +39,9 @@ struct Builder<'run> {
 
 impl Attribution {
     pub fn finish(mut self, ending: &Ending, disk: &mut dyn Disk) -> Recording {
+        (0..self.runners.len()).for_each(|runner| self.settle_reads(runner));
         self.hand_data_to_holders();
+        self.link_code(disk);
         self.settle_calls();
         self.adopt_programs();
         if self.overflowed {
@@ -56,52 +58,8 @@ impl Attribution {
             let gap = Unseen::Gap("an adapter ran tests without asking which".into());
             self.add_key(self.command, Key::Unseen(gap));
         }
-        Builder::new(&self, disk).build(ending)
-    }
-
-    /// What one module has another read while it loads may stay in the other, for all its users.
-    fn hand_data_to_holders(&mut self) {
-        let mut gifts = Vec::new();
-        for module in self.drafts.ids().filter(|id| self.drafts[*id].kind == ScopeKind::Module) {
-            let items = self.drafts[module].items.iter().copied();
-            let data: OrderedSet<Item> = items.filter(|item| self.is_data(*item)).collect();
-            if !data.is_empty() {
-                gifts.push((module, data, self.holders_beneath(module)));
-            }
-        }
-        for (module, data, holders) in gifts.into_iter().filter(|gift| !gift.2.is_empty()) {
-            let (name, group) = (self.drafts[module].name.clone(), self.drafts[module].group);
-            let kept = self.drafts.add(ScopeKind::Kept, &name, group);
-            self.drafts[kept].items = data;
-            for holder in holders {
-                self.drafts.rest(holder, kept);
-            }
-        }
-    }
-
-    fn is_data(&self, item: Item) -> bool {
-        match item {
-            Item::Sight(at, _) => {
-                let sight = self.sight(at);
-                let is_loader = matches!(sight.aspect, Aspect::Bytecode | Aspect::Listing(Some(_)));
-                // What tests write goes to later tests alone, or every user would rest on them.
-                !is_loader && !self.tree[sight.node].is_code && !self.is_from_test(sight)
-            }
-            Item::Key(at) => matches!(self.keys[at as usize], Key::Variable(_)),
-            Item::Environment => true,
-            Item::Base(_) => false,
-        }
-    }
-
-    fn holders_beneath(&self, module: DraftId) -> Vec<DraftId> {
-        let mut reached = OrderedSet::from_iter([module]);
-        let mut next = 0;
-        while let Some(&id) = reached.get_index(next) {
-            let is_module = |base: &DraftId| self.drafts[*base].kind == ScopeKind::Module;
-            reached.extend(self.drafts[id].bases().filter(is_module));
-            next += 1;
-        }
-        reached.into_iter().skip(1).filter(|id| self.drafts[*id].holds).collect()
+        let units = std::mem::take(&mut self.units);
+        Builder::new(&self, units, disk).build(ending)
     }
 
     /// A runner rests on the programs that it starts, but not on its workers.
@@ -119,7 +77,8 @@ impl Attribution {
 }
 
 impl<'run> Builder<'run> {
-    fn new(run: &'run Attribution, disk: &'run mut dyn Disk) -> Self {
+    /// The first inputs are the code units, so each keeps its position.
+    fn new(run: &'run Attribution, units: OrderedSet<Input>, disk: &'run mut dyn Disk) -> Self {
         let empty = |id| {
             let (kind, name) = (run.drafts[id].kind, run.drafts[id].name.clone());
             Scope { kind, name, inputs: Vec::new(), rests_on: Vec::new() }
@@ -127,7 +86,7 @@ impl<'run> Builder<'run> {
         Self {
             run,
             settler: Settler::new(run, disk),
-            inputs: OrderedSet::default(),
+            inputs: units,
             scopes: run.drafts.ids().map(empty).collect(),
             environments: FxHashMap::default(),
             companions: FxHashMap::default(),
@@ -237,6 +196,7 @@ impl<'run> Builder<'run> {
         }
         for item in &draft.items {
             match *item {
+                Item::Unit(at) => self.scopes[id.0 as usize].inputs.push(InputId(at.into())),
                 Item::Base(base) => self.rest(scope, scope_of(base)),
                 Item::Key(at) => self.add_key(scope, run.keys[at as usize].clone(), draft.group),
                 // A test that rests on a server brings its own runner's environment.
@@ -326,14 +286,17 @@ impl<'run> Builder<'run> {
     fn command_scope(&mut self, ending: &Ending) -> ScopeId {
         let run = self.run;
         let command = self.new_scope(ScopeKind::Command, ending.name);
-        let is_outside_tests =
-            |id: &DraftId| !run.drafts[*id].is_testing() && run.drafts[*id].kind != ScopeKind::Kept;
+        let is_outside_tests = |id: &DraftId| {
+            let draft = &run.drafts[*id];
+            !draft.is_testing() && !matches!(draft.kind, ScopeKind::Kept | ScopeKind::Keeper)
+        };
         let members = run.drafts.ids().filter(is_outside_tests);
         let all: FxHashSet<InputId> =
             members.flat_map(|id| &self.scopes[id.0 as usize].inputs).copied().collect();
         for id in BTreeSet::from_iter(all) {
             match &self.inputs[id.0 as usize].key {
-                Key::Launch(_) => {}
+                // The command has the whole files, so that any edit gets them compiled.
+                Key::Launch(_) | Key::Code(..) => {}
                 key @ Key::Variable(_) => self.add_key(command, key.clone(), COMMAND),
                 _ => self.scopes[command.0 as usize].inputs.push(id),
             }

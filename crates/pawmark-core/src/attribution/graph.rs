@@ -41,7 +41,8 @@ pub fn condense(scopes: Vec<Scope>, roots: &[ScopeId]) -> (Vec<Scope>, Vec<Scope
         merged.rests_on.dedup();
         merged.inputs.sort();
         merged.inputs.dedup();
-        let is_named = matches!(merged.kind, ScopeKind::Command | ScopeKind::Test);
+        let is_named =
+            matches!(merged.kind, ScopeKind::Command | ScopeKind::Test | ScopeKind::Loading);
         let id = if !is_named && merged.inputs.is_empty() && merged.rests_on.len() <= 1 {
             merged.rests_on.pop()
         } else {

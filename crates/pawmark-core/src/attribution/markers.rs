@@ -94,6 +94,18 @@ impl Attribution {
                     test.has_outputs = true;
                 }
             }
+            Marker::Probed(file) => self.probed(actor, runner, file, disk),
+            Marker::Loaded(tag) => self.mark_loaded(runner, tag),
+            Marker::Ran { keeper, probes } => self.ran(actor, runner, keeper, &probes),
+            Marker::Sees { module, path, holder } => {
+                self.sighting(actor, runner, [module, path], holder);
+            }
+            Marker::Opened { path, holder } => {
+                let node = self.tree.resolve(&path, true, false, disk).node;
+                self.claim(actor, runner, Some(node), holder);
+            }
+            Marker::Spawned(holder) => self.claim(actor, runner, None, holder),
+            Marker::Isolated => self.runners[runner].is_isolated = true,
             Marker::Hello { .. } | Marker::Notice(_) => {}
         }
     }

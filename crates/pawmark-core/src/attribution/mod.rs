@@ -4,11 +4,16 @@ mod disk;
 mod drafts;
 mod files;
 mod finish;
+mod first_calls;
 mod graph;
+mod keeping;
+mod linking;
 mod listings;
 mod markers;
 mod network;
+mod probes;
 mod processes;
+mod reach;
 mod states;
 mod tree;
 
@@ -25,7 +30,7 @@ use self::tree::{NodeId, Tree};
 use crate::context::Context;
 use crate::event::{Action, Event, Interference, Loss};
 use crate::footprint::ScopeKind;
-use crate::input::{Key, Unseen};
+use crate::input::{Input, Key, Unseen};
 use crate::listing::Pattern;
 use crate::path::Roots;
 use crate::peer::Peers;
@@ -61,6 +66,8 @@ pub struct Attribution {
     sights: IndexMap<Sight, i64, FxBuildHasher>,
     keys: OrderedSet<Key>,
     patterns: OrderedSet<Pattern>,
+    units: OrderedSet<Input>,
+    claims: keeping::Claims,
     /// Files as their first reader from another group found them, by the step of their last write.
     snapshots: FxHashMap<(NodeId, u32), Look>,
     steps: u32,
@@ -105,6 +112,8 @@ impl Attribution {
             sights: IndexMap::default(),
             keys: OrderedSet::default(),
             patterns: OrderedSet::default(),
+            units: OrderedSet::default(),
+            claims: FxHashMap::default(),
             snapshots: FxHashMap::default(),
             steps: 0,
             processes: FxHashMap::default(),

@@ -2,10 +2,12 @@
 
 use std::time::Duration;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::drafts::{COMMAND, DraftId, Group, Item, OrderedSet};
+use super::keeping::Kept;
+use super::probes::Code;
 use super::{Actor, Attribution};
 use crate::footprint::{Outcome, ScopeKind};
 use crate::marker::{Kind, Name};
@@ -43,6 +45,7 @@ impl Process {
 
 pub struct Runner {
     pub token: String,
+    pub process: u32,
     pub scope: DraftId,
     /// Its work that belongs to the command alone.
     pub aside: DraftId,
@@ -51,14 +54,9 @@ pub struct Runner {
     /// The tests and fixtures under way, innermost last.
     pub open: Vec<DraftId>,
     pub kept: Kept,
-}
-
-/// What tests have read so far, and so may be in memory for later ones.
-#[derive(Default)]
-pub struct Kept {
-    /// The last link of the chain, and whether a test rests on it yet.
-    pub head: Option<(DraftId, bool)>,
-    seen: FxHashSet<Item>,
+    pub code: Code,
+    /// Each test has a process of its own.
+    pub is_isolated: bool,
 }
 
 pub struct Test {
@@ -120,29 +118,8 @@ impl Attribution {
         }
         let reader = targets.iter().find(|scope| may_be_kept && self.drafts[**scope].is_testing());
         if let Some(reader) = reader {
-            self.keep_for_later_tests(actor, *reader, item);
+            self.offer_to_later_tests(actor, *reader, item);
         }
-    }
-
-    pub(super) fn keep_for_later_tests(&mut self, actor: Actor, reader: DraftId, item: Item) {
-        let Some(runner) = self.process(actor).runner else { return };
-        let kept = &mut self.runners[runner].kept;
-        let anonymous =
-            if let Item::Sight(at, _) = item { Item::Sight(at, DraftId(0)) } else { item };
-        if !kept.seen.insert(anonymous) {
-            return;
-        }
-        let link = match kept.head {
-            Some((link, false)) => link,
-            earlier => {
-                let (name, group) = (self.drafts[reader].name.clone(), self.drafts[reader].group);
-                let link = self.drafts.add(ScopeKind::Kept, &name, group);
-                self.drafts[link].items.extend(earlier.map(|(earlier, _)| Item::Base(earlier)));
-                kept.head = Some((link, false));
-                link
-            }
-        };
-        self.drafts[link].items.insert(item);
     }
 
     /// A scope for a program that starts in `parent`. Within a test or an import, it is `parent` itself.
@@ -204,8 +181,18 @@ impl Attribution {
         draft.items.shift_remove(&Item::Environment);
         draft.items.extend(controller.map(Item::Base));
         let aside = self.drafts.add(ScopeKind::Command, name, group);
-        let (named, open, kept) = Default::default();
-        self.runners.push(Runner { token, scope, aside, named, open, kept });
+        let (process, (named, open, kept, code, is_isolated)) = (actor.process, Default::default());
+        self.runners.push(Runner {
+            token,
+            process,
+            scope,
+            aside,
+            named,
+            open,
+            kept,
+            code,
+            is_isolated,
+        });
         let index = self.runners.len() - 1;
         let process = self.process(actor);
         (process.runner, process.speaks) = (Some(index), true);
@@ -221,10 +208,7 @@ impl Attribution {
             has_outputs: false,
         });
         self.drafts.rest(scope, self.runners[runner].scope);
-        if let Some((link, used)) = &mut self.runners[runner].kept.head {
-            *used = true;
-            self.drafts.rest(scope, *link);
-        }
+        self.inherit(runner, scope);
         for (id, process) in self.processes.iter().filter(|(_, it)| it.runner == Some(runner)) {
             self.drafts[scope].items.extend(&process.gaps);
             self.network.share(*id, scope);

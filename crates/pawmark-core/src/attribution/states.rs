@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::drafts::{Aspect, COMMAND, DraftId, Sight};
 use super::tree::{Effect, NodeId, Write};
 use super::{Attribution, Depth, Disk, Folder, Look, When};
+use crate::digest::Digest;
 use crate::event::Found;
 use crate::input::{Input, Key, State};
 
@@ -200,6 +201,22 @@ impl<'run> Settler<'run> {
             (_, state) if last.is_some_and(|last| last.state != state) => State::Unknown,
             (_, state) if (is_old || keeps_its_kind) && !self.was_moved(node) => state,
             _ => State::Unknown,
+        }
+    }
+
+    /// The hash of a file that nothing changed from before the run until now.
+    pub fn steady_content(&mut self, node: NodeId) -> Option<Digest> {
+        let tree = &self.run.tree;
+        let displaced = tree.lineage(node).any(|above| tree[above].origin.is_some());
+        let (aspect, found) = (Aspect::Content, Found::Yes);
+        let sight = Sight { node, aspect, found, step: 0, opened: true, displaced };
+        match self
+            .history(node)
+            .is_empty()
+            .then(|| self.state_at_start(sight, Depth::Content, &[]))?
+        {
+            State::File { content, .. } => content,
+            _ => None,
         }
     }
 

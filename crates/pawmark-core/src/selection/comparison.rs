@@ -1,14 +1,16 @@
 //! Compares scopes with the world, each scope and each input once.
 
 use std::collections::hash_map::Entry;
+use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::World;
 use super::reason::{Difference, Reason};
+use crate::code::{Outline, Unit};
 use crate::context::Context;
 use crate::digest::Digest;
-use crate::footprint::{Archive, InputId, Scope, ScopeId, ScopeKind};
+use crate::footprint::{Archive, Discovery, InputId, Scope, ScopeId, ScopeKind};
 use crate::input::{Input, Key, State};
 use crate::path::StoredPath;
 
@@ -49,6 +51,8 @@ pub struct Comparison<'run> {
     archive: &'run dyn Archive,
     world: &'run mut dyn World,
     context: &'run Context,
+    loaded: FxHashSet<&'run String>,
+    outlines: FxHashMap<StoredPath, Option<Rc<Outline>>>,
     scopes: FxHashMap<ScopeId, Option<Scope>>,
     inputs: FxHashMap<InputId, Option<Compared>>,
     verdicts: FxHashMap<ScopeId, Verdict>,
@@ -59,10 +63,13 @@ impl<'run> Comparison<'run> {
     pub fn new(
         archive: &'run dyn Archive,
         world: &'run mut dyn World,
-        context: &'run Context,
+        discovery: &'run Discovery,
     ) -> Self {
+        let context = &discovery.context;
         Self {
             launch: context.launch(),
+            loaded: discovery.loaded.iter().collect(),
+            outlines: FxHashMap::default(),
             archive,
             world,
             context,
@@ -87,6 +94,12 @@ impl<'run> Comparison<'run> {
                 verdict.insert(Verdict::Unsure(Cause { scope: id, input: None }));
                 pending.push((id, true));
                 let scope = self.scopes.entry(id).or_insert_with(|| self.archive.scope(id));
+                if let Some(scope) = scope
+                    && scope.kind == ScopeKind::Loading
+                    && self.loaded.contains(&scope.name)
+                {
+                    scope.rests_on.clear();
+                }
                 pending.extend(scope.iter().flat_map(|it| &it.rests_on).map(|id| (*id, false)));
             }
         }
@@ -101,8 +114,14 @@ impl<'run> Comparison<'run> {
         for input in &scope.inputs {
             let compared = self.inputs.entry(*input).or_insert_with(|| {
                 let input = self.archive.input(*input)?;
-                let now = self.context.state(&input.key);
-                let now = now.unwrap_or_else(|| self.world.state(&input.key));
+                let now = match &input.key {
+                    Key::Code(path, unit) => {
+                        let outline = self.outlines.entry(path.clone());
+                        let outline = outline.or_insert_with(|| self.world.outline(path));
+                        outline.as_ref().map_or(State::Unknown, |outline| outline.state(unit))
+                    }
+                    key => self.context.state(key).unwrap_or_else(|| self.world.state(key)),
+                };
                 Some(Compared { input, now, writer: None })
             });
             let cause = Cause { scope: id, input: Some(*input) };
@@ -124,7 +143,7 @@ impl<'run> Comparison<'run> {
             // Such an input is of a file that is only written, as a shared log is.
             let may_come_or_go =
                 matches!(compared.input, Input { key: Key::Kind(_), left: Some(_), .. });
-            if let Key::Content(path) | Key::Kind(path) = &compared.input.key
+            if let Key::Content(path) | Key::Kind(path) | Key::Code(path, _) = &compared.input.key
                 && !may_come_or_go
                 && let Some(writer) = writers.get(path)
                 && compared.input.accepts(compared.now)
@@ -145,6 +164,7 @@ impl<'run> Comparison<'run> {
         let (Some(compared), Some(Some(scope))) = (compared, self.scopes.get(&cause.scope)) else {
             return Reason::Unreadable;
         };
+        let compared = self.first_changed_effect(scope, compared).unwrap_or(compared);
         let (mut key, scope_id) = (compared.input.key.clone(), cause.scope);
         let mut difference = match (&compared.writer, compared.input.state, compared.now) {
             (Some(test), ..) => Difference::Rewritten { test: test.clone() },
@@ -159,7 +179,20 @@ impl<'run> Comparison<'run> {
         {
             (key, difference) = (Key::Variable(name), how);
         }
-        Reason::Input { key, difference, scope: scope_id }
+        let line = match &key {
+            Key::Code(path, unit) => self.outlines.get(path).and_then(|it| it.as_ref()?.line(unit)),
+            _ => None,
+        };
+        Reason::Input { key, line, difference, scope: scope_id }
+    }
+
+    /// A new statement shifts all those after it.
+    fn first_changed_effect(&self, scope: &Scope, like: &Compared) -> Option<&Compared> {
+        let Key::Code(file, Unit::Effect(_)) = &like.input.key else { return None };
+        let is_effect = |key: &Key| matches!(key, Key::Code(path, Unit::Effect(_)) if path == file);
+        let compared = scope.inputs.iter().filter_map(|id| self.inputs.get(id)?.as_ref());
+        let changed = compared.filter(|it| is_effect(&it.input.key) && !it.input.accepts(it.now));
+        changed.min_by_key(|it| &it.input.key)
     }
 
     fn variable_that_came_or_went(&self, scope: &Scope) -> Option<(String, Difference)> {

@@ -5,18 +5,24 @@
 mod comparison;
 mod reason;
 
+use std::rc::Rc;
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
 use self::comparison::{Comparison, Verdict};
 pub use self::reason::{Difference, Reason};
+use crate::code::Outline;
 use crate::footprint::{Archive, Discovery, Footprint, Moment, Outcome};
 use crate::input::{Key, State};
+use crate::path::StoredPath;
 
 /// The present state of everything but the launch and the environment.
 pub trait World {
     fn state(&mut self, key: &Key) -> State;
+
+    /// The units of a source file, if it can be read and parsed.
+    fn outline(&mut self, path: &StoredPath) -> Option<Rc<Outline>>;
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -50,7 +56,7 @@ pub fn select(
     archive: &dyn Archive,
     world: &mut dyn World,
 ) -> Vec<Decision> {
-    let mut comparison = Comparison::new(archive, world, &discovery.context);
+    let mut comparison = Comparison::new(archive, world, discovery);
     let mut decisions: Vec<Decision> = Vec::with_capacity(discovery.tests.len());
     let mut suspects = Vec::new();
     for test in &discovery.tests {

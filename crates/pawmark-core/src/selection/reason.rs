@@ -21,6 +21,8 @@ pub enum Reason {
     /// `scope` holds the input.
     Input {
         key: Key,
+        /// Where a code unit now stands.
+        line: Option<u32>,
         difference: Difference,
         scope: ScopeId,
     },
@@ -96,14 +98,25 @@ impl fmt::Display for Reason {
             Reason::Input { key: key @ Key::Descriptor(_), .. } => {
                 write!(out, "reads {key}, which comes from outside the traced processes")
             }
-            Reason::Input { key, difference, .. } => match difference {
-                Difference::Changed => write!(out, "{key} changed"),
-                Difference::Appeared => write!(out, "{key} appeared"),
-                Difference::Removed => write!(out, "{key} is gone"),
-                Difference::Unrecorded => write!(out, "{key} did not hold still in the last run"),
-                Difference::Unreadable => write!(out, "{key} cannot be read"),
-                Difference::Rewritten { test } => write!(out, "{key} will be rewritten by {test}"),
-            },
+            Reason::Input {
+                key: Key::Code(path, _), difference: Difference::Unreadable, ..
+            } => {
+                write!(out, "{path} cannot be read or parsed")
+            }
+            Reason::Input { key, line, difference, .. } => {
+                match key {
+                    Key::Code(path, unit) => write!(out, "{} ", unit.describe(path, *line))?,
+                    _ => write!(out, "{key} ")?,
+                }
+                match difference {
+                    Difference::Changed => write!(out, "changed"),
+                    Difference::Appeared => write!(out, "appeared"),
+                    Difference::Removed => write!(out, "is gone"),
+                    Difference::Unrecorded => write!(out, "did not hold still in the last run"),
+                    Difference::Unreadable => write!(out, "cannot be read"),
+                    Difference::Rewritten { test } => write!(out, "will be rewritten by {test}"),
+                }
+            }
             Reason::With { test } => write!(out, "runs together with {test}"),
             Reason::Without { test } => write!(out, "shares files with {test}, which is left out"),
             Reason::Before { test } => write!(out, "ran before {test}, which failed"),

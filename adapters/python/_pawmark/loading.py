@@ -1,0 +1,179 @@
+"""Loads the project's own modules with probes."""
+
+from __future__ import annotations
+
+import abc
+import enum
+import sys
+from _io import FileIO
+from collections.abc import Iterable
+from contextlib import suppress
+from importlib.machinery import SourceFileLoader
+from pathlib import Path
+from types import FrameType, ModuleType
+from typing import Any
+
+import pytest
+from _pytest.assertion import rewrite
+
+from _pawmark.channel import Channel
+from _pawmark.compiler import PLAIN, Compiled, Compiler, Rewriter
+from _pawmark.custody import NOBODY, Custody
+from _pawmark.modules import BOOTSTRAP, attribute, file_of, hidden, is_own, is_standard
+from _pawmark.probes import Probes
+
+# Pytest imports test files and plugins by name, and then looks only for tests, fixtures and hooks.
+COLLECTORS = ("_pytest.config", "_pytest.pathlib")
+IMPORT_SYSTEM = ("importlib", "_frozen_importlib", "_pawmark")
+PLAIN_METACLASSES = (type, abc.ABCMeta, enum.EnumMeta)
+
+
+class Loading:
+    def __init__(self, channel: Channel, root: str, folder: str) -> None:
+        self.channel, self.root = channel, root.rstrip("/") + "/"
+        self.probes, self.compiler = Probes(channel), Compiler(channel, folder)
+        self.custody = Custody(self.probes)
+        self.scopes_by_file: dict[str, str] = {}
+        # The names of the probed modules, by file, and the top packages among them.
+        self.modules: dict[str, str] = {}
+        self.packages: set[str] = set()
+        # Code from these is already running without probes.
+        self.early = {file_of(module) for module in list(sys.modules.values())}
+        # By module name: the scope of an import that has yet to run its code.
+        self.expected: dict[str, str] = {}
+
+    def install(self) -> None:
+        self.custody.install()
+        self.wrap_source_loader()
+        self.wrap_rewriter()
+
+    def is_wanted(self, path: object) -> bool:
+        return type(path) is str and path.startswith(self.root) and is_own(path) and path not in self.early
+
+    def wrap_source_loader(self) -> None:
+        loader: Any = SourceFileLoader
+        exec_plain, get_plain, loading, run = loader.exec_module, loader.get_code, self, self.runner()
+
+        @hidden
+        def exec_module(self: Any, module: ModuleType) -> None:
+            compiled = loading.prepare(self.path, PLAIN) if type(self) is loader else None
+            if compiled:
+                run(compiled, self.path, module)
+            else:
+                exec_plain(self, module)
+
+        @hidden
+        def get_code(self: Any, name: str) -> Any:
+            # This code has no probes, so its file counts as a whole even if it has them elsewhere.
+            if loading.is_wanted(self.path):
+                with suppress(OSError):
+                    FileIO(self.path).close()
+            return get_plain(self, name)
+
+        loader.exec_module, loader.get_code = exec_module, get_code
+
+    def wrap_rewriter(self) -> None:
+        hook: Any = rewrite.AssertionRewritingHook
+        exec_plain, loading, run = hook.exec_module, self, self.runner()
+
+        @hidden
+        def exec_module(self: Any, module: Any) -> None:
+            path, config = module.__spec__.origin, self.config
+            name = f"{pytest.__version__} {config.getini('enable_assertion_pass_hook')}"
+            rewriter = Rewriter(name, lambda *source: rewrite.rewrite_asserts(*source, config))
+            if compiled := loading.prepare(path, rewriter):
+                self._rewritten_names[module.__name__] = Path(path)
+                run(compiled, path, module)
+            else:
+                exec_plain(self, module)
+
+        hook.exec_module = exec_module
+
+    def prepare(self, path: str, rewriter: Rewriter) -> Compiled | None:
+        if not self.is_wanted(path):
+            return None
+        with self.channel.within("aside"):
+            return self.compiler.probed(path, rewriter)
+
+    def runner(self) -> Any:
+        @hidden
+        def run(compiled: Compiled, path: str, module: ModuleType) -> None:
+            namespace = object.__getattribute__(module, "__dict__")
+            name, code, has_failed = namespace.get("__name__", ""), self.probes.arm(compiled.code), True
+            own_scope = self.begin(compiled, path, namespace)
+            try:
+                BOOTSTRAP._call_with_frames_removed(exec, code, namespace)
+                has_failed = False
+            finally:
+                if has_failed or own_scope:
+                    self.channel.note("sees", name, "*", NOBODY)
+                if not has_failed:
+                    self.end(compiled.tag, name, namespace)
+                if own_scope:
+                    self.channel.leave(own_scope)
+
+        return run
+
+    def begin(self, compiled: Compiled, path: str, namespace: dict[str, Any]) -> str:
+        """Returns a scope that it entered, for a module that was loaded by hand or once again."""
+        name, channel = str(namespace.get("__name__", "")), self.channel
+        is_import = channel.scope in (self.expected.pop(name, None), self.scopes_by_file.get(path))
+        own_scope = "" if is_import else f"module:{name}\t{compiled.tag}"
+        if own_scope:
+            channel.note("loads", own_scope)
+            channel.enter(own_scope)
+        channel.send("probed", compiled.tag, path, name, str(namespace.get("__package__") or ""))
+        self.probes.files[compiled.tag], self.modules[path] = path, name
+        self.packages.add(name.partition(".")[0])
+        self.custody.namespaces[self.probes.state.address(namespace)] = namespace
+        for keeper in compiled.keepers:
+            self.probes.add_keeper(keeper)
+        return own_scope
+
+    def end(self, tag: str, name: str, namespace: dict[str, Any]) -> None:
+        self.channel.note("loaded", tag)
+        for key, value in list(namespace.items()):
+            if issubclass(type(value), type) and is_watched(value, name):
+                self.channel.note("sees", name, str(key), NOBODY)
+
+    def is_statement(self, frame: FrameType) -> bool:
+        """Whether a frame runs probed code, whose source shows what it takes from an import."""
+        return self.custody.is_probed(frame.f_globals) and frame.f_code.co_filename in self.modules
+
+    def reached(self, module: str, names: Iterable[str], frame: FrameType | None) -> None:
+        """Reports names that code gets at by other means than probed source. None means all."""
+        if module.partition(".")[0] not in self.packages:
+            return
+        while frame and str(frame.f_globals.get("__name__")).startswith(IMPORT_SYSTEM):
+            if frame.f_code.co_name == "_find_and_load_unlocked":
+                # A package that is loaded on the way to one of its modules.
+                return
+            frame = frame.f_back
+        if frame and frame.f_globals.get("__name__") in COLLECTORS:
+            return
+        holder = self.custody.holder(frame)
+        for name in names or [""]:
+            if self.channel.is_news((module, name, holder)):
+                self.channel.note("sees", module, name, holder)
+
+    def collected(self, item: pytest.Item, path: str) -> None:
+        """A test rests on the top-level name that pytest found it under, run or not."""
+        if path in self.modules:
+            top = next((node for node in item.listchain() if isinstance(node, pytest.Class)), item)
+            is_named = isinstance(top, (pytest.Class, pytest.Function))
+            name = getattr(top, "originalname", top.name) if is_named else ""
+            self.channel.note("sees", self.modules[path], name, NOBODY)
+
+    def all_compile(self, paths: Iterable[str]) -> bool:
+        return all(path in self.modules or self.compiler.compiles(path) for path in paths)
+
+
+def is_watched(cls: type, module: str) -> bool:
+    """Whether making a class of this module showed it to a metaclass or a base."""
+    members, ancestors = vars(type)["__dict__"].__get__, vars(type)["__mro__"].__get__(cls)
+    if members(cls).get("__module__") != module:
+        return False
+    watchers = [it for it in ancestors[1:-1] if "__init_subclass__" in members(it)]
+    watchers += [] if type(cls) in PLAIN_METACLASSES else [type(cls)]
+    homes = (sys.modules.get(members(it).get("__module__", "")) for it in watchers)
+    return any(not is_standard(attribute(home, "__file__") or "") for home in homes)

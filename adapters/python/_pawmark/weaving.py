@@ -1,0 +1,127 @@
+"""Puts the probes that Pawmark planned into a syntax tree. Every node keeps its position."""
+
+from __future__ import annotations
+
+import ast
+from typing import Any, Union
+
+from _pawmark.probes import PLACEHOLDER
+
+Function = Union[ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda]
+FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
+
+# Pytest's own variables start with @ too, and it leaves such names out of its reports.
+VARIABLES = {"KEEPER_": "@keeper", "GATE_": "@gate"}
+
+GATES = {
+    "always": "True",
+    "old": "({of} is not None and not STATE_.young.get(STATE_.address({of})))",
+    "lasting": "'{tag}{of}' in STATE_.lasting",
+}
+
+
+def find_functions(tree: ast.AST, sites: list[dict[str, Any]]) -> list[Function]:
+    found = [node for node in ast.walk(tree) if isinstance(node, FUNCTIONS)]
+    found.sort(key=lambda node: (node.lineno, node.col_offset))
+    places = [(node.lineno, getattr(node, "name", "<lambda>")) for node in found]
+    if places != [(site["line"], site["name"]) for site in sites]:
+        raise ValueError("Python and Pawmark disagree on where the functions are")
+    return found
+
+
+def weave(function: Function, site: dict[str, Any], tag: str) -> None:
+    probe = f"{tag}{site['unit']}"
+    mark = resume = f"STATE_.stack[-1].setdefault('{probe}')"
+    # Each of these gives nothing true, so that `or` can join them.
+    more = []
+    if site["encloses_keeper"]:
+        more.append(f"(STATE_.stack[-1] is not STATE_.test and STATE_.lasting.setdefault('{probe}'))")
+    if site["gates"]:
+        gate = " or ".join(GATES[it["kind"]].format(tag=tag, **it) for it in site["gates"])
+        note = f"STATE_.stack[-1].setdefault('{probe}+') or STATE_.entered.setdefault('{probe}+')"
+        opening = f"((KEEPER_ := ({{}}) and ({note} or STATE_.tokens['{probe}+']())) and None)"
+        more.append(opening.format(f"GATE_ := {gate}" if site["resumes"] else gate))
+        resume = f"{mark} or {opening.format('GATE_')}"
+    if site["resumes"]:
+        Resumptions(mark, resume, bool(site["gates"])).generic_visit(function)
+
+    if isinstance(function, ast.Lambda):
+        probes = expression(" or ".join([mark, *more]), function.body)
+        function.body = ast.copy_location(ast.BoolOp(ast.Or(), [probes, function.body]), function.body)
+        return
+    lines = [f"STATE_.stack[-1]['{probe}'] = None"]
+    if site["newborn"]:
+        lines.append(f"STATE_.young[STATE_.address({site['newborn']})] = STATE_.stack[-1] is STATE_.test")
+    prepend("\n".join(lines + more), function.body)
+
+
+def prepend(text: str, body: list[ast.stmt]) -> None:
+    """Puts code on the line that runs first anyway, so that a tracer sees no other."""
+    position = next((at for at, it in enumerate(body) if makes_code(it)), len(body))
+    first = body[min(position, len(body) - 1)]
+    body[position:position] = parse(text, [*getattr(first, "decorator_list", ()), first][0])
+
+
+def makes_code(statement: ast.stmt) -> bool:
+    if isinstance(statement, ast.Expr):
+        return not (isinstance(statement.value, ast.Constant) and type(statement.value.value) is str)
+    if isinstance(statement, ast.AnnAssign):
+        return statement.value is not None or not statement.simple
+    return not isinstance(statement, (ast.Global, ast.Nonlocal))
+
+
+def parse(text: str, place: ast.stmt | ast.expr) -> list[Any]:
+    tree = ast.parse(text)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Attribute) and getattr(node.value, "id", None) == "STATE_":
+            node.value = ast.copy_location(ast.Constant(PLACEHOLDER), place)
+        elif isinstance(node, ast.Name):
+            node.id = VARIABLES.get(node.id, node.id)
+        if hasattr(node, "lineno"):
+            vars(node).update(lineno=place.lineno, end_lineno=place.lineno)
+            vars(node).update(col_offset=place.col_offset, end_col_offset=place.col_offset)
+    return tree.body
+
+
+def expression(text: str, place: ast.expr) -> Any:
+    return parse(text, place)[0].value
+
+
+class Resumptions(ast.NodeTransformer):
+    """Probes each point where a function goes on. A keeper is closed while it yields."""
+
+    def __init__(self, mark: str, resume: str, keeps: bool) -> None:
+        self.mark, self.resume, self.keeps = mark, resume, keeps
+        self.is_inside = False
+
+    def generic_visit(self, node: ast.AST) -> ast.AST:
+        if not self.is_inside:
+            self.is_inside = True
+            body = vars(node)["body"]
+            is_block = isinstance(body, list)
+            vars(node)["body"] = [*map(self.visit, body)] if is_block else self.visit(body)
+        elif not isinstance(node, (*FUNCTIONS, ast.ClassDef)):
+            super().generic_visit(node)
+        return node
+
+    def then(self, value: ast.expr, text: str, place: ast.expr) -> ast.expr:
+        pair = expression(f"(None, {text})[0]", place)
+        pair.value.elts[0] = value
+        return ast.copy_location(pair, place)  # type: ignore[no-any-return]
+
+    def visit_Yield(self, node: ast.Yield) -> ast.expr:
+        self.generic_visit(node)
+        if self.keeps:
+            node.value = self.then(node.value or expression("None", node), "KEEPER_ := None", node)
+        return self.then(node, self.resume, node)
+
+    def visit_Await(self, node: ast.Await | ast.YieldFrom) -> ast.expr:
+        self.generic_visit(node)
+        return self.then(node, self.mark, node)
+
+    visit_YieldFrom = visit_Await
+
+    def visit_AsyncFor(self, node: ast.AsyncFor) -> ast.AST:
+        self.generic_visit(node)
+        prepend(self.mark, node.body)
+        return node

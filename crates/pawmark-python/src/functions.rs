@@ -1,0 +1,74 @@
+//! Makes units of the functions, and says which probes each gets.
+
+use pawmark_core::code::{Function, Outline};
+use ruff_python_ast::visitor::Visitor;
+
+use crate::definitions::{Definition, nesting};
+use crate::imports::Globals;
+use crate::keepers::Kept;
+use crate::mentions::{Mentions, Traits};
+use crate::source::Source;
+use crate::{Gate, Site, fingerprint};
+
+pub fn outline(
+    definitions: &[Definition],
+    kept: &Kept,
+    globals: &Globals,
+    source: &Source,
+    traits: &mut Traits,
+    outline: &mut Outline,
+) -> Vec<Site> {
+    let mut names: Vec<&String> =
+        definitions.iter().filter(|it| it.is_probed()).map(|it| &it.qualified).collect();
+    names.sort();
+    names.dedup();
+    let function = |name: &&String| Function { name: name.to_string(), ..Function::default() };
+    outline.functions = names.iter().map(function).collect();
+    let unit_of =
+        |at: usize| names.binary_search(&&definitions[at].qualified).ok().map(|it| it as u32);
+
+    let mut sites = Vec::new();
+    for (position, definition) in definitions.iter().enumerate() {
+        let line = source.line(definition.offset);
+        let mut site = Site { line, name: definition.name.clone(), ..Site::default() };
+        if let Some(unit) = unit_of(position).filter(|_| definition.is_probed()) {
+            let scopes = nesting(definitions, position).map(|(_, it)| &it.locals).collect();
+            let mut mentions = Mentions::new(globals, scopes, traits);
+            mentions.visit_body(&definition.body);
+            let (lists_locals, function) =
+                (mentions.lists_locals, &mut outline.functions[unit as usize]);
+            function.piece.mentions.extend(mentions.found);
+            function.calls.extend(mentions.calls);
+            let body = fingerprint::of_statements(&definition.body);
+            function.piece.digest = fingerprint::of((function.piece.digest, body));
+            function.piece.line = line;
+            function.parent = definition.parent.and_then(unit_of);
+
+            let keeper = &kept.keepers[position];
+            function.serves.extend(keeper.serves.iter().cloned());
+            let in_units = |gate: &Gate| match gate {
+                Gate::Lasting(at) => unit_of(*at as usize).map_or(Gate::Always, Gate::Lasting),
+                other => other.clone(),
+            };
+            site.gates = keeper.gates.iter().map(in_units).collect();
+            // A keeper has one more local variable.
+            if lists_locals && !site.gates.is_empty() {
+                traits.sees_probes = Some("locals()");
+            }
+            site.encloses_keeper = keeper.encloses_keeper;
+            site.newborn = newborn(definition, definitions).map(String::from);
+            (site.unit, site.resumes) = (Some(unit), definition.resumes);
+        }
+        sites.push((definition.offset, site));
+    }
+    sites.sort_by_key(|(offset, _)| *offset);
+    sites.into_iter().map(|(_, site)| site).collect()
+}
+
+/// The object that a constructor gets, unless its class may hand out an old one again.
+fn newborn<'tree>(definition: &'tree Definition, all: &[Definition]) -> Option<&'tree str> {
+    let qualified = &definition.qualified;
+    let class = qualified.strip_suffix(".__init__").or(qualified.strip_suffix(".__post_init__"))?;
+    let allocates = |it: &Definition| it.qualified.strip_suffix(".__new__") == Some(class);
+    definition.first_parameter().filter(|_| definition.is_method && !all.iter().any(allocates))
+}
