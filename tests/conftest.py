@@ -1,21 +1,11 @@
-import random
-import shutil
-import tempfile
-from pathlib import Path
-
 import pytest
-from harness import Project, broken_tracers, cannot_run
+from harness import RUNNERS, TOOLS, Project, broken_tracers, cannot_run, scratch_folder
 
 
 @pytest.fixture
 def scratch():
-    # Not `tmp_path`: Pawmark treats pytest's own folders as scratch.
-    # The name ends up in files that tests edit, so it has only letters that no edit matches.
-    name = "".join(random.SystemRandom().choices("JQZ", k=24))
-    folder = Path(tempfile.gettempdir(), f"pawmark-test-{name}").resolve()
-    folder.mkdir(mode=0o700)
-    yield folder
-    shutil.rmtree(folder, ignore_errors=True)
+    with scratch_folder() as folder:
+        yield folder
 
 
 @pytest.fixture
@@ -31,7 +21,14 @@ def traced(request, scratch):
     return Project(scratch, tracer=request.param)
 
 
-@pytest.fixture(params=["pytest-7", "pytest-8", "pytest-9"])
-def suite(request, scratch):
-    """A project for each version of pytest."""
-    return Project(scratch, runner=request.param)
+@pytest.fixture(scope="module", params=RUNNERS)
+def runner(request):
+    if request.param == "newest" and not (TOOLS / "newest" / "installed").exists():
+        cannot_run("scripts/test installs the newest Python only where micromamba is on PATH")
+    return request.param
+
+
+@pytest.fixture
+def suite(runner, scratch):
+    """A project for each version of pytest and Python."""
+    return Project(scratch, runner=runner)

@@ -3,12 +3,15 @@
 import functools
 import json
 import os
+import random
 import re
 import shlex
+import shutil
 import subprocess
 import tempfile
 import textwrap
 import time
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +20,9 @@ import pytest
 REPOSITORY = Path(__file__).resolve().parent.parent
 BINARY = REPOSITORY / "target" / "release" / "pawmark"
 TOOLS = REPOSITORY / "target" / "tools"
+# The environments that scripts/setup makes. Each has another Python, where the machine has several.
+RUNNERS = ["pytest-7", "pytest-8", "pytest-9", "newest"]
+WHOLE_FILES = "--granularity file"
 
 # `RAN` in a test becomes a statement that logs its name outside the project.
 RAN = {
@@ -45,6 +51,19 @@ def wait_until(condition):
         time.sleep(0.01)
 
 
+@contextmanager
+def scratch_folder():
+    # Not `tmp_path`: Pawmark treats pytest's own folders as scratch.
+    # The name ends up in files that tests edit, so it has only letters that no edit matches.
+    name = "".join(random.SystemRandom().choices("JQZ", k=24))
+    folder = Path(tempfile.gettempdir(), f"pawmark-test-{name}").resolve()
+    folder.mkdir(mode=0o700)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
 @dataclass
 class Result:
     code: int
@@ -60,7 +79,7 @@ class Project:
         for folder in (self.root / ".git", scratch / "home", scratch / "outside"):
             folder.mkdir(parents=True)
         self.log.touch()
-        self.command = "pytest -q"
+        self.command, self.flags = "pytest -q", ""
         self.options = {}
         self.env = {name: it for name, it in os.environ.items() if name.startswith(("PIP_", "UV_"))}
         self.env.update(
@@ -109,7 +128,7 @@ class Project:
         assert self.shell(line).code == 0
 
     def line(self, command=None, flags=""):
-        return f"pawmark run --tracer {self.tracer} {flags} -- {command or self.command}"
+        return f"pawmark run --tracer {self.tracer} {self.flags} {flags} -- {command or self.command}"
 
     def run(self, command=None, flags="", **options):
         return self.shell(self.line(command, flags), **options)

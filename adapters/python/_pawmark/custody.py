@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import linecache
 import os
 import sys
 from types import FrameType
@@ -15,8 +17,9 @@ NOBODY, ANYONE = "", "*"
 FORGETFUL = frozenset(
     """_pawmark _pytest _frozen_importlib _frozen_importlib_external _compression asyncio bz2 codecs
     compression concurrent configparser contextlib copy csv fileinput functools genericpath glob gzip
-    importlib io json lzma multiprocessing os pathlib pickle pkgutil plistlib posixpath shutil
-    subprocess tarfile tempfile threading tokenize tomllib unittest xml zipfile""".split()  # noqa: SIM905
+    importlib inspect io json linecache logging lzma multiprocessing os pathlib pickle pkgutil
+    plistlib posixpath shutil subprocess tarfile tempfile threading tokenize tomllib traceback
+    unittest warnings xml zipfile zipimport""".split()  # noqa: SIM905
 )
 
 READS = frozenset(["open", "os.listdir", "os.scandir"])
@@ -38,6 +41,24 @@ class Custody:
                 claim(event, arguments)
 
         sys.addaudithook(hook)
+        self.wrap_line_cache()
+
+    def wrap_line_cache(self) -> None:
+        """It is forgetful only because each use of a cached file is reported as a read."""
+        original, channel = linecache.getlines, self.channel
+
+        @functools.wraps(original)
+        def getlines(filename: Any, *arguments: Any, **options: Any) -> Any:
+            entry = linecache.cache.get(filename, ())
+            # Lines that came from no file have no date.
+            if len(entry) == 4 and entry[1] is not None and channel.scope != "aside":
+                path, holder = channel.absolute(entry[3]), self.holder(sys._getframe(1))
+                if channel.is_news((path, holder)):
+                    channel.note("read", path)
+                    channel.note("opened", path, holder)
+            return original(filename, *arguments, **options)
+
+        linecache.getlines = getlines
 
     def is_probed(self, namespace: dict[str, Any]) -> bool:
         return self.probes.state.address(namespace) in self.namespaces

@@ -110,10 +110,11 @@ class Imports:
             self.packages.setdefault(file, set()).update(filter(self.is_package, bound))
 
     def loaded_by_name(self, scope: str) -> None:
-        """Any caller on the stack may keep the result. In a test, later tests inherit it anyway."""
-        if self.channel.is_news(scope):
-            self.channel.note("loads", scope)
-        if not self.channel.scope.startswith("module:"):
+        """Any caller on the stack may keep the result. If one can, later tests inherit it."""
+        is_unkept = bool(self.loading.modules) and not self.loading.custody.holder(sys._getframe(1))
+        if self.channel.is_news((scope, is_unkept)):
+            self.channel.note("uses" if is_unkept else "loads", scope)
+        if is_unkept or not self.channel.scope.startswith("module:"):
             return
         frame: FrameType | None = sys._getframe(1)
         while frame and frame.f_globals.get("__name__") != "_pytest.pathlib":

@@ -13,6 +13,7 @@ FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 # Pytest's own variables start with @ too, and it leaves such names out of its reports.
 VARIABLES = {"KEEPER_": "@keeper", "GATE_": "@gate"}
 
+BIRTH = "STATE_.young[STATE_.address({})] = STATE_.stack[-1] is STATE_.test"
 GATES = {
     "always": "True",
     "old": "({of} is not None and not STATE_.young.get(STATE_.address({of})))",
@@ -51,8 +52,20 @@ def weave(function: Function, site: dict[str, Any], tag: str) -> None:
         return
     lines = [f"STATE_.stack[-1]['{probe}'] = None"]
     if site["newborn"]:
-        lines.append(f"STATE_.young[STATE_.address({site['newborn']})] = STATE_.stack[-1] is STATE_.test")
+        lines.append(BIRTH.format(site["newborn"]))
+    if site["allocates"]:
+        note_allocations(function.body)
     prepend("\n".join(lines + more), function.body)
+
+
+def note_allocations(body: list[ast.stmt]) -> None:
+    """An object from `name = object.__new__(cls)` passes through no constructor."""
+    for position, statement in reversed(list(enumerate(body))):
+        target = getattr(statement, "targets", [getattr(statement, "target", None)])[0]
+        callee = getattr(getattr(statement, "value", None), "func", None)
+        is_allocation = isinstance(callee, ast.Attribute) and ast.unparse(callee) == "object.__new__"
+        if is_allocation and isinstance(target, ast.Name):
+            body[position + 1 : position + 1] = parse(BIRTH.format(target.id), statement)
 
 
 def prepend(text: str, body: list[ast.stmt]) -> None:

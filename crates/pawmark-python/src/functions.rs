@@ -5,7 +5,7 @@ use ruff_python_ast::visitor::Visitor;
 
 use crate::definitions::{Definition, nesting};
 use crate::imports::Globals;
-use crate::keepers::Kept;
+use crate::keepers::{CONSTRUCTORS, Kept};
 use crate::mentions::{Mentions, Traits};
 use crate::source::Source;
 use crate::{Gate, Site, fingerprint};
@@ -38,6 +38,7 @@ pub fn outline(
             let (lists_locals, function) =
                 (mentions.lists_locals, &mut outline.functions[unit as usize]);
             function.piece.mentions.extend(mentions.found);
+            site.allocates = mentions.calls.contains("__new__") && definition.name != "__new__";
             function.calls.extend(mentions.calls);
             let body = fingerprint::of_statements(&definition.body);
             function.piece.digest = fingerprint::of((function.piece.digest, body));
@@ -67,8 +68,10 @@ pub fn outline(
 
 /// The object that a constructor gets, unless its class may hand out an old one again.
 fn newborn<'tree>(definition: &'tree Definition, all: &[Definition]) -> Option<&'tree str> {
-    let qualified = &definition.qualified;
-    let class = qualified.strip_suffix(".__init__").or(qualified.strip_suffix(".__post_init__"))?;
+    let (class, name) = definition.qualified.rsplit_once('.')?;
+    if !CONSTRUCTORS.contains(&name) {
+        return None;
+    }
     let allocates = |it: &Definition| it.qualified.strip_suffix(".__new__") == Some(class);
     definition.first_parameter().filter(|_| definition.is_method && !all.iter().any(allocates))
 }

@@ -8,16 +8,17 @@ use ruff_text_size::Ranged;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Gate;
+use crate::conditions::Clue;
 use crate::definitions::Definition;
 use crate::imports::{Globals, dotted, is_standard};
 use crate::locals::Locals;
-use crate::places::{self, ANY, Place, Root, Store, Uses, is_cache_word};
+use crate::places::{self, ANY, Place, Places, Root, is_cache_word};
+use crate::stores::{self, Manner, Store, Uses};
 
 /// What these store is found next time without any call.
 const IMPLICIT: [&str; 3] = ["__get__", "__getattr__", "__missing__"];
 
-/// How many calls may lie between a look at a place and the store that fills it.
-const CALL_DEPTH: usize = 2;
+pub const CONSTRUCTORS: [&str; 3] = ["__init__", "__post_init__", "__setstate__"];
 
 #[derive(Clone, Default)]
 pub struct Keeper {
@@ -49,7 +50,9 @@ pub fn find(statements: &[Stmt], definitions: &[Definition], globals: &Globals) 
     let mut file = File {
         definitions,
         globals,
-        uses: (0..definitions.len()).map(|at| places::uses(definitions, at, globals)).collect(),
+        uses: (0..definitions.len())
+            .map(|at| stores::uses(Places::new(definitions, at, globals)))
+            .collect(),
         by_name: FxHashMap::default(),
         shared: FxHashSet::default(),
         classes: FxHashSet::default(),
@@ -75,7 +78,7 @@ pub fn find(statements: &[Stmt], definitions: &[Definition], globals: &Globals) 
     file.kept
 }
 
-impl File<'_> {
+impl<'run> File<'run> {
     fn keep(&mut self, position: usize, gate: Gate, serves: &[String]) {
         if let Gate::Lasting(enclosing) = gate {
             self.kept.keepers[enclosing as usize].encloses_keeper = true;
@@ -111,101 +114,86 @@ impl File<'_> {
     fn judge_stores(&mut self, position: usize) {
         let (definition, uses) = (&self.definitions[position], &self.uses[position]);
         let is_implicit = IMPLICIT.contains(&definition.name.as_str());
-        let mut missed = uses.missed.clone();
-        for asked in self.named(&uses.asked) {
-            missed.extend(self.places_read_by(asked));
-        }
-        let is_missed = |place: &Place| missed.iter().any(|it| it.shows(place));
-
-        let mut found: Vec<(Store, bool)> = Vec::new();
+        let owner = || definition.owner().to_string();
+        let mut found: Vec<(Gate, Option<String>)> = Vec::new();
         for store in &uses.stores {
-            let is_guarded =
-                uses.tested.iter().any(|it| it.shows(&store.place)) || is_missed(&store.place);
-            let is_own = matches!(store.place.root, Root::Global(_) | Root::Shared);
-            if is_guarded || is_implicit || is_own && !store.is_constant {
-                found.push((store.clone(), is_missed(&store.place)));
+            let is_missing = self.is_missing(&store.place, &store.clues);
+            let is_tested = store.clues.iter().any(|clue| matches!(clue, Clue::Tested(_)));
+            let served = match &store.place.root {
+                Root::Global(name) if name != ANY => Some(name.clone()),
+                Root::Shared => Some(owner()),
+                _ => None,
+            };
+            let keeps = match store.manner {
+                Manner::Handed => {
+                    is_missing && store.place != (Place { root: Root::Receiver, attribute: None })
+                }
+                Manner::Constant => is_missing || is_tested,
+                _ => is_missing || is_tested || is_implicit || served.is_some(),
+            };
+            let gate = self.gate(position, store, is_missing).filter(|_| keeps);
+            found.extend(gate.map(|gate| (gate, served.or_else(|| is_implicit.then(owner)))));
+        }
+        // The store may be in a function that it calls.
+        for (callee, clues) in uses.calls.iter().filter(|it| is_implicit || !it.1.is_empty()) {
+            for store in self.stores_of(callee) {
+                if is_implicit || self.is_missing(&store.place, clues) {
+                    let gate = self.gate(position, store, true);
+                    found.extend(gate.map(|gate| (gate, is_implicit.then(owner))));
+                }
             }
         }
-        // The store may be in a function that it calls, or that it hands the place to.
-        let handed =
-            uses.handed.iter().filter(|it| it.root != Root::Receiver || it.attribute.is_some());
-        let handed =
-            handed.map(|it| Store { place: it.clone(), is_inside: true, is_constant: false });
-        let is_far = |it: &Store| !matches!(it.place.root, Root::Parameter(_));
-        let far = handed.chain(self.stores_beneath(position)).filter(is_far);
-        let is_filled = |store: &Store| {
-            is_implicit
-                || missed.iter().any(|it| {
-                    it.attribute.is_some() == store.place.attribute.is_some()
-                        && it.shows(&store.place)
-                })
-        };
-        found.extend(far.filter(is_filled).map(|store| (store, false)));
-
-        let owner = definition.owner().to_string();
-        for (store, is_memo) in found {
-            let Some(gate) = self.gate(position, &store, is_memo) else { continue };
-            let is_direct = self.uses[position].stores.contains(&store);
-            let served = match store.place.root {
-                Root::Global(name) if is_direct && name != ANY => Some(name),
-                Root::Shared if is_direct => Some(owner.clone()),
-                _ => is_implicit.then(|| owner.clone()),
-            };
+        for (gate, served) in found {
             self.keep(position, gate, served.as_slice());
         }
     }
 
-    fn gate(&self, position: usize, store: &Store, is_memo: bool) -> Option<Gate> {
-        let definition = &self.definitions[position];
+    fn is_missing(&self, place: &Place, clues: &[Clue]) -> bool {
+        let says_so = |clue: &Clue| matches!(clue, Clue::Missing(it) if it.shows(place));
+        clues.iter().any(|clue| match clue {
+            Clue::Denied(query) => self.named(query).flat_map(|uses| &uses.denial).any(says_so),
+            _ => says_so(clue),
+        })
+    }
+
+    fn gate(&self, position: usize, store: &Store, is_missing: bool) -> Option<Gate> {
+        let attribute = store.place.attribute.as_deref().unwrap_or(ANY);
+        let is_constructor = CONSTRUCTORS.contains(&self.definitions[position].name.as_str());
+        let is_inside = !matches!(store.manner, Manner::Constant | Manner::Replace);
+        let is_memo = is_missing && store.manner == Manner::Entry;
         Some(match &store.place.root {
             Root::Global(_) | Root::Foreign(_) | Root::Shared => Gate::Always,
             Root::Closure(enclosing, _) => Gate::Lasting(*enclosing as u32),
             Root::Parameter(name) => Gate::Old(name.clone()),
-            Root::Receiver => {
-                let attribute = store.place.attribute.as_deref().unwrap_or(ANY);
-                let is_borrowed =
-                    || self.uses.iter().any(|it| it.borrowed.iter().any(|it| it == attribute));
-                let is_shared = self.shared.contains(attribute)
-                    || (is_memo || is_cache_word(attribute)) && is_borrowed()
-                    || is_cache_word(attribute) && !self.is_assigned(attribute);
-                match store.is_inside && is_shared {
-                    true => Gate::Always,
-                    false if ["__init__", "__post_init__"].contains(&definition.name.as_str()) => {
-                        return None;
-                    }
-                    false => self.receiver_gate(position),
-                }
-            }
+            Root::Receiver if is_inside && self.is_shared(attribute, is_memo) => Gate::Always,
+            Root::Receiver if is_constructor => return None,
+            Root::Receiver => self.receiver_gate(position),
         })
     }
 
-    fn is_assigned(&self, attribute: &str) -> bool {
-        let mut stores = self.uses.iter().flat_map(|uses| &uses.stores);
-        stores.any(|store| !store.is_inside && store.place.attribute.as_deref() == Some(attribute))
+    /// Whether a new object may have an old one in this attribute.
+    fn is_shared(&self, attribute: &str, is_memo: bool) -> bool {
+        let is_borrowed = self.uses.iter().flat_map(|it| &it.borrowed).any(|it| it == attribute);
+        let is_made_here = self.uses.iter().flat_map(|uses| &uses.stores).any(|store| {
+            store.manner == Manner::Replace && store.place.attribute.as_deref() == Some(attribute)
+        });
+        self.shared.contains(attribute)
+            || is_borrowed && is_memo
+            || (is_borrowed || !is_made_here) && is_cache_word(attribute)
     }
 
-    fn named<'names>(&self, names: &'names [String]) -> impl Iterator<Item = usize> {
-        names.iter().filter_map(|name| self.by_name.get(name.as_str())).flatten().copied()
+    fn named(&self, name: &str) -> impl Iterator<Item = &Uses> + use<'_, 'run> {
+        self.by_name.get(name).into_iter().flatten().map(|position| &self.uses[*position])
     }
 
-    fn places_read_by(&self, position: usize) -> Vec<Place> {
-        let uses = &self.uses[position];
-        let is_query = uses.stores.is_empty() && self.definitions[position].body.len() == 1;
-        if is_query {
-            places::returned(self.definitions, position, self.globals)
-        } else {
-            Vec::new()
-        }
-    }
-
-    fn stores_beneath(&self, position: usize) -> Vec<Store> {
-        let mut reached = BTreeSet::from_iter(self.named(&self.uses[position].callees));
-        for _ in 1..CALL_DEPTH {
-            let further: Vec<usize> =
-                reached.iter().flat_map(|at| self.named(&self.uses[*at].callees)).collect();
-            reached.extend(further);
-        }
-        reached.into_iter().flat_map(|at| &self.uses[at].stores).cloned().collect()
+    /// Those of the functions with a name and of their callees, apart from stores into arguments.
+    fn stores_of(&self, name: &str) -> impl Iterator<Item = &Store> + use<'_, 'run> {
+        let callees =
+            self.named(name).flat_map(|uses| &uses.calls).flat_map(|(it, _)| self.named(it));
+        let stores = self.named(name).chain(callees).flat_map(|uses| &uses.stores);
+        stores.filter(|it| {
+            it.manner != Manner::Handed && !matches!(it.place.root, Root::Parameter(_))
+        })
     }
 }
 

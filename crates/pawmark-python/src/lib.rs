@@ -1,5 +1,6 @@
 //! Divides Python source into code units, and plans its probes. `docs/functions.md` gives the rules.
 
+mod conditions;
 mod definitions;
 mod fingerprint;
 mod functions;
@@ -11,6 +12,7 @@ mod places;
 mod purity;
 mod source;
 mod statements;
+mod stores;
 
 use pawmark_core::code::Outline;
 use serde::Serialize;
@@ -44,6 +46,8 @@ pub struct Site {
     pub gates: Vec<Gate>,
     /// The parameter that holds a newly made object.
     pub newborn: Option<String>,
+    /// It makes objects by calling `__new__`.
+    pub allocates: bool,
     /// A gate asks where it ran.
     pub encloses_keeper: bool,
 }

@@ -108,7 +108,7 @@ impl Attribution {
     pub(super) fn is_from_test(&self, sight: &Sight) -> bool {
         let mut writes =
             self.tree[sight.node].writes.iter().take_while(|write| write.step <= sight.step);
-        writes.any(|write| write.test.is_some())
+        writes.any(|write| write.test.is_some() && write.effect != Effect::Dates)
     }
 
     fn write(&mut self, actor: Actor, id: NodeId, effect: Effect, informed: bool) {
@@ -267,8 +267,11 @@ impl Attribution {
     ) {
         if let Some(node) = self.reach(actor, path, follow, Found::Yes, disk) {
             self.see(actor, node, PRESENT, disk);
-            let effect =
-                if what == Altered::Attributes { Effect::Attributes } else { Effect::Modified };
+            let effect = match what {
+                Altered::Content => Effect::Modified,
+                Altered::Attributes => Effect::Attributes,
+                Altered::Dates => Effect::Dates,
+            };
             self.write(actor, node, effect, false);
         }
     }

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::drafts::{COMMAND, DraftId, Group, Item, OrderedSet};
 use super::states::Settler;
-use super::tree::{NodeId, Write};
+use super::tree::{Effect, NodeId, Write};
 use super::{Attribution, Depth, Disk, When, graph};
 use crate::context::Context;
 use crate::event::Loss;
@@ -316,8 +316,13 @@ impl<'run> Builder<'run> {
         let (tree, settings) = (&self.run.tree, &self.run.settings);
         let mut writes: FxHashMap<DraftId, Vec<StoredPath>> = FxHashMap::default();
         for node in tree.ids().filter(|node| tree[*node].role == Role::Plain) {
-            let tests: BTreeSet<DraftId> =
-                self.settler.history(node).iter().filter_map(|write| write.test).collect();
+            let tests: BTreeSet<DraftId> = self
+                .settler
+                .history(node)
+                .iter()
+                .filter(|write| write.effect != Effect::Dates)
+                .filter_map(|write| write.test)
+                .collect();
             if tests.is_empty() || tree[node].in_temp && tree[node].was_created() {
                 continue;
             }

@@ -93,7 +93,13 @@ impl Attribution {
     }
 
     pub(super) fn settle_reads(&mut self, runner: usize) {
-        let reads = std::mem::take(&mut self.runners[runner].kept.pending);
+        let mut reads = std::mem::take(&mut self.runners[runner].kept.pending);
+        // Whoever imports a module that a test wrote rests on its loading anyway.
+        let is_loaders = |it: Sight| !it.opened || self.tree[it.node].is_code;
+        reads.retain(|read| {
+            self.drafts[read.reader].is_testing()
+                || !self.sight_of(read.item).is_some_and(is_loaders)
+        });
         let claims: Vec<Option<Claim>> = reads.iter().map(|read| self.claim_on(read)).collect();
         let claimed = reads.iter().zip(&claims).filter(|(_, claim)| claim.is_some());
         let opened: FxHashSet<NodeId> = claimed

@@ -62,7 +62,13 @@ impl Attribution {
                 let node = self.declare(actor, &path, disk);
                 self.tree[node].is_code = true;
             }
-            Marker::Read(path) => _ = self.declare(actor, &path, disk),
+            Marker::Read(path) => {
+                let node = self.declare(actor, &path, disk);
+                // A source that is only declared passes for one that a loader looked at.
+                if self.tree[node].is_code {
+                    self.read(actor, &path, disk);
+                }
+            }
             Marker::Names { folder, pattern } => {
                 let pattern = self.patterns.insert_full(pattern).0 as u32;
                 self.list(actor, &folder, Some(pattern), disk);

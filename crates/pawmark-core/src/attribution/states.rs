@@ -88,19 +88,30 @@ impl<'run> Settler<'run> {
     }
 
     fn settle_file(&mut self, sight: Sight, time: i64, depth: Depth, observer: DraftId) -> Settled {
+        // Python looks again for each archive that it ever imported from.
+        if sight.found == Found::No && self.is_ephemeral(sight.node) {
+            return Settled::default();
+        }
         let history = self.history(sight.node);
         let (before, after) = history.split_at(history.partition_point(|it| it.step <= sight.step));
-        let shows = |write: &&Write| {
-            depth == Depth::Content || !matches!(write.effect, Effect::Modified | Effect::Truncated)
+        let shows = |write: &&Write| match write.effect {
+            Effect::Modified | Effect::Truncated => depth == Depth::Content,
+            // Another group's write shows that the file's change time says nothing.
+            Effect::Dates => self.is_foreign(observer, write),
+            _ => true,
         };
+        let (before, next) = (
+            Vec::from_iter(before.iter().filter(shows)),
+            after.iter().find(|it| shows(it) || it.effect == Effect::Dates),
+        );
         let mut settled = Settled::default();
-        for write in before.iter().rev().filter(shows) {
+        for write in before.into_iter().rev() {
             let crosses = self.run.drafts[write.scope].group != self.run.drafts[observer].group;
             if crosses && sight.found == Found::Yes {
                 settled.supplier.get_or_insert(*write);
             }
             if self.is_foreign(observer, write) {
-                let state = self.state_between(sight, time, depth, after.iter().find(shows));
+                let state = self.state_between(sight, time, depth, next);
                 settled.input = Some(self.input(sight.node, depth, state, None));
                 return settled;
             }
@@ -180,17 +191,24 @@ impl<'run> Settler<'run> {
         if self.run.tree[node].was_created() {
             return if sight.found == Found::Yes { State::Unknown } else { State::Absent };
         }
-        let last = history.is_empty().then(|| self.last_look(node, depth));
+        let is_unwritten = history.iter().all(|write| write.effect == Effect::Dates);
+        let last = is_unwritten.then(|| self.last_look(node, depth));
         if sight.found == Found::No && last.is_some_and(|last| last.state == State::Absent) {
             return State::Absent;
         }
         let first = self.disk.look(&self.run.tree.path(node), depth, When::First);
-        let changed = last.map_or(first.changed, |last| last.changed.max(first.changed));
+        let changed = last
+            .filter(|_| history.is_empty())
+            .map_or(first.changed, |last| last.changed.max(first.changed));
         let is_old = changed < start;
         let keeps_its_kind = match first.state {
-            State::Folder { .. } => history.iter().all(|write| write.effect == Effect::Modified),
+            State::Folder { .. } => {
+                history.iter().all(|it| matches!(it.effect, Effect::Modified | Effect::Dates))
+            }
             _ if depth == Depth::Content || history.is_empty() => false,
-            _ => history.iter().all(|it| matches!(it.effect, Effect::Modified | Effect::Truncated)),
+            _ => history.iter().all(|it| {
+                matches!(it.effect, Effect::Modified | Effect::Truncated | Effect::Dates)
+            }),
         };
         match (sight.found, first.state) {
             // A look-up also fails where something old is in the way, as with `file/`.

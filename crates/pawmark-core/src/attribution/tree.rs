@@ -27,6 +27,8 @@ pub enum Effect {
     Truncated,
     Modified,
     Attributes,
+    /// Only its dates, which no fingerprint holds.
+    Dates,
     Removed,
 }
 
