@@ -58,7 +58,7 @@ class Imports:
 
     def wrap_statements(self) -> None:
         original, is_news = builtins.__import__, self.channel.is_news
-        state = self.loading.probes.state
+        state, probed = self.loading.probes.state, self.loading.custody.namespaces
         address = state.address
 
         @hidden
@@ -70,8 +70,9 @@ class Imports:
             finally:
                 names = tuple(fromlist) if isinstance(fromlist, (tuple, list)) else ()
                 try:
-                    if is_news((name, names, level, address(globals), address(state.stack[-1]))):
-                        caller = globals if type(globals) is dict else {}
+                    caller = globals if type(globals) is dict else {}
+                    importer = address(caller) in probed, caller.get("__name__")
+                    if is_news((name, names, level, importer, address(state.stack[0]))):
                         self.imported(name, caller, names, level, type(fromlist) is list)
                 except (TypeError, ImportError, AttributeError):
                     self.channel.note("pin", "it made an import that could not be followed")
@@ -95,7 +96,7 @@ class Imports:
         is_local = is_shown and bool(frame and frame.f_code.co_name != "<module>")
         if "*" in names:
             names = attribute(sys.modules.get(name), "__all__") or ()
-        targets = [name, *(f"{name}.{part}" for part in names)]
+        targets = [name, *(f"{name}.{part}" for part in names)] if self.is_package(name) else [name]
         file = caller.get("__file__") or ""
         importer = self.scopes_by_file.get(file) or self.scopes.get(caller.get("__name__", ""))
         for scope in filter(None, map(self.scopes.get, targets)):
@@ -106,7 +107,7 @@ class Imports:
             elif is_local or importer != self.channel.scope:
                 self.channel.note("uses", scope)
         if importer and is_own(file):
-            bound = targets[1:] or [name.partition(".")[0]]
+            bound = targets[1:] if names else [name.partition(".")[0]]
             self.packages.setdefault(file, set()).update(filter(self.is_package, bound))
 
     def loaded_by_name(self, scope: str) -> None:

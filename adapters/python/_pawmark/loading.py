@@ -106,7 +106,7 @@ class Loading:
                 has_failed = False
             finally:
                 if has_failed or own_scope:
-                    self.channel.note("sees", name, "*", NOBODY)
+                    self.channel.note("sees", NOBODY, name, "*")
                 if not has_failed:
                     self.end(compiled.tag, name, namespace)
                 if own_scope:
@@ -134,7 +134,7 @@ class Loading:
         self.channel.note("loaded", tag)
         for key, value in list(namespace.items()):
             if issubclass(type(value), type) and is_watched(value, name):
-                self.channel.note("sees", name, str(key), NOBODY)
+                self.channel.note("sees", NOBODY, name, str(key))
 
     def is_statement(self, frame: FrameType) -> bool:
         """Whether a frame runs probed code, whose source shows what it takes from an import."""
@@ -151,18 +151,19 @@ class Loading:
             frame = frame.f_back
         if frame and frame.f_globals.get("__name__") in COLLECTORS:
             return
-        holder = self.custody.holder(frame)
-        for name in names or [""]:
-            if self.channel.is_news((module, name, holder)):
-                self.channel.note("sees", module, name, holder)
+        message = "sees", self.custody.holder(frame), module, *(names or [""])
+        if self.channel.is_news(message):
+            self.channel.note(*message)
 
     def collected(self, item: pytest.Item, path: str) -> None:
         """A test rests on the top-level name that pytest found it under, run or not."""
         if path in self.modules:
-            top = next((node for node in item.listchain() if isinstance(node, pytest.Class)), item)
+            top: Any = item
+            while top.parent and not isinstance(top.parent, pytest.File):
+                top = top.parent
             is_named = isinstance(top, (pytest.Class, pytest.Function))
             name = getattr(top, "originalname", top.name) if is_named else ""
-            self.channel.note("sees", self.modules[path], name, NOBODY)
+            self.channel.note("sees", NOBODY, self.modules[path], name)
 
     def all_compile(self, paths: Iterable[str]) -> bool:
         return all(path in self.modules or self.compiler.compiles(path) for path in paths)

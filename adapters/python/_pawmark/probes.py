@@ -32,7 +32,7 @@ class State(bytearray):
     __slots__ = ("address", "entered", "lasting", "stack", "test", "tokens", "travels", "young")
 
     def __init__(self, travels: Callable[[], None]) -> None:
-        # One entry for each open scope and keeper. Probes write to the last.
+        # One entry for each open scope and keeper. Probes write to the first, the innermost.
         self.stack: list[Hits] = [{0: None}]
         self.test: Hits | None = None
         # By keeper: a class whose objects keep it on the stack while they live.
@@ -100,7 +100,7 @@ class Probes:
             self.sent[keeper] = 1
             members = {
                 "__slots__": (),
-                "__init__": staticmethod(partial(self.stack.append, hits)),
+                "__init__": staticmethod(partial(self.stack.insert, 0, hits)),
                 "__del__": staticmethod(partial(self.stack.remove, hits)),
                 # A copy must not close the keeper a second time.
                 "__reduce__": lambda _: (int, ()),
@@ -110,7 +110,7 @@ class Probes:
     @property
     def keeper(self) -> str:
         """The innermost open one, or nothing."""
-        name = next(iter(self.state.stack[-1].copy() if _thread._count() else self.state.stack[-1]))
+        name = next(iter(self.state.stack[0].copy() if _thread._count() else self.state.stack[0]))
         return name if isinstance(name, str) else ""
 
     def enter(self, scope: str) -> None:
@@ -118,7 +118,7 @@ class Probes:
             return
         hits: Hits = {next(self.numbers): None}
         self.scopes[scope].append(hits)
-        self.stack.append(hits)
+        self.stack.insert(0, hits)
         if scope.startswith("test:"):
             self.state.test = hits
             self.state.young.clear()
@@ -154,7 +154,7 @@ class Probes:
     def report_the_rest(self) -> None:
         """What ran in no scope, such as pytest's hooks, counts for every test."""
         with self.channel.within("runner"):
-            self.stack[-1].update(dict.fromkeys(list(self.stack[0])[1:]))
+            self.stack[0].update(dict.fromkeys(list(self.stack[-1])[1:]))
             self.state.entered.update(dict.fromkeys(self.keepers))
 
     def add_running_threads(self, hits: Hits) -> None:

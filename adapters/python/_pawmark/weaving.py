@@ -13,7 +13,7 @@ FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 # Pytest's own variables start with @ too, and it leaves such names out of its reports.
 VARIABLES = {"KEEPER_": "@keeper", "GATE_": "@gate"}
 
-BIRTH = "STATE_.young[STATE_.address({})] = STATE_.stack[-1] is STATE_.test"
+BIRTH = "STATE_.young[STATE_.address({})] = STATE_.stack[0] is STATE_.test"
 GATES = {
     "always": "True",
     "old": "({of} is not None and not STATE_.young.get(STATE_.address({of})))",
@@ -32,14 +32,14 @@ def find_functions(tree: ast.AST, sites: list[dict[str, Any]]) -> list[Function]
 
 def weave(function: Function, site: dict[str, Any], tag: str) -> None:
     probe = f"{tag}{site['unit']}"
-    mark = resume = f"STATE_.stack[-1].setdefault('{probe}')"
+    mark = resume = f"STATE_.stack[0].setdefault('{probe}')"
     # Each of these gives nothing true, so that `or` can join them.
     more = []
     if site["encloses_keeper"]:
-        more.append(f"(STATE_.stack[-1] is not STATE_.test and STATE_.lasting.setdefault('{probe}'))")
+        more.append(f"(STATE_.stack[0] is not STATE_.test and STATE_.lasting.setdefault('{probe}'))")
     if site["gates"]:
         gate = " or ".join(GATES[it["kind"]].format(tag=tag, **it) for it in site["gates"])
-        note = f"STATE_.stack[-1].setdefault('{probe}+') or STATE_.entered.setdefault('{probe}+')"
+        note = f"STATE_.stack[0].setdefault('{probe}+') or STATE_.entered.setdefault('{probe}+')"
         opening = f"((KEEPER_ := ({{}}) and ({note} or STATE_.tokens['{probe}+']())) and None)"
         more.append(opening.format(f"GATE_ := {gate}" if site["resumes"] else gate))
         resume = f"{mark} or {opening.format('GATE_')}"
@@ -50,7 +50,7 @@ def weave(function: Function, site: dict[str, Any], tag: str) -> None:
         probes = expression(" or ".join([mark, *more]), function.body)
         function.body = ast.copy_location(ast.BoolOp(ast.Or(), [probes, function.body]), function.body)
         return
-    lines = [f"STATE_.stack[-1]['{probe}'] = None"]
+    lines = [f"STATE_.stack[0]['{probe}'] = None"]
     if site["newborn"]:
         lines.append(BIRTH.format(site["newborn"]))
     if site["allocates"]:

@@ -107,7 +107,7 @@ pub enum Marker {
     },
     Sees {
         module: String,
-        path: String,
+        paths: Vec<String>,
         holder: Holder,
     },
     Opened {
@@ -170,9 +170,9 @@ impl Marker {
             }),
             b"loaded" => Marker::Loaded(parse_tag(&bytes()?)?),
             b"sees" => Marker::Sees {
-                module: string(bytes())?,
-                path: string(bytes())?,
                 holder: parse_holder(&bytes()?)?,
+                module: string(bytes())?,
+                paths: std::iter::from_fn(|| string(bytes())).collect(),
             },
             b"opened" => Marker::Opened { path: path(bytes())?, holder: parse_holder(&bytes()?)? },
             b"spawned" => Marker::Spawned(parse_holder(&bytes()?)?),

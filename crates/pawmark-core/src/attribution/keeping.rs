@@ -6,6 +6,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::drafts::{Aspect, DraftId, Item, OrderedSet, Sight};
+use super::probes::Sighting;
 use super::tree::NodeId;
 use super::{Actor, Attribution};
 use crate::footprint::ScopeKind;
@@ -62,25 +63,23 @@ impl Attribution {
     }
 
     /// Notes that the current scope got at a module's names in a way that its source does not show.
-    pub(super) fn sighting(
-        &mut self,
-        actor: Actor,
-        runner: usize,
-        [module, path]: [String; 2],
-        holder: Holder,
-    ) {
-        let current = self.targets(actor, false)[0];
-        let mut scopes = vec![current];
-        if holder == Holder::Anyone || actor.process != self.runners[runner].process {
-            let name = crate::code::join(&module, &path);
-            scopes = vec![self.drafts.add(ScopeKind::Statement, &name, self.drafts[current].group)];
-            self.charge(actor, Item::Base(scopes[0]));
+    pub(super) fn sighting(&mut self, actor: Actor, runner: usize, seen: Sighting, holder: Holder) {
+        let (current, known) = (self.targets(actor, false)[0], &mut self.runners[runner]);
+        let scope = *known.code.sightings.entry(seen).or_insert_with_key(|(module, paths)| {
+            let name = match &paths[..] {
+                [path] if !path.is_empty() => format!("a look-up of {module}.{path}"),
+                _ => format!("a look-up in {module}"),
+            };
+            self.drafts.add(ScopeKind::Statement, &name, self.drafts[current].group)
+        });
+        self.drafts.rest(current, scope);
+        if holder == Holder::Anyone || actor.process != known.process {
+            self.charge(actor, Item::Base(scope));
+        } else if let Some(keeper) = holder.keeper() {
+            for keeper in self.scopes_of(runner, keeper, None) {
+                self.drafts.rest(keeper, scope);
+            }
         }
-        if let Some(keeper) = holder.keeper().filter(|_| !self.runners[runner].is_isolated) {
-            scopes.extend(self.scopes_of(runner, keeper, None));
-        }
-        let sightings = scopes.into_iter().map(|scope| (scope, module.clone(), path.clone()));
-        self.runners[runner].code.sightings.extend(sightings);
     }
 
     /// Makes a test that begins rest on what earlier ones may have left for all.

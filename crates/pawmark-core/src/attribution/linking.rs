@@ -1,12 +1,13 @@
 //! Gives the functions that ran their inputs: their own bodies, and the top-level names that they
 //! can reach. `docs/functions.md` gives the rules.
 
+use std::collections::BTreeMap;
 use std::mem;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::drafts::{Aspect, DraftId, Drafts, Group, Item, OrderedSet};
-use super::probes::Source;
+use super::probes::{Sighting, Source};
 use super::reach::{Modules, Target};
 use super::states::Settler;
 use super::tree::NodeId;
@@ -87,18 +88,16 @@ impl Attribution {
 }
 
 impl Linker<'_> {
-    fn link(mut self, sightings: &[(DraftId, String, String)]) {
+    fn link(mut self, sightings: &BTreeMap<Sighting, DraftId>) {
         let (sources, hidden) = (self.sources, self.find_served());
         for (at, source) in sources.iter().enumerate() {
             self.link_functions(at, source);
             self.link_effects(at, false);
         }
-        for (scope, module, path) in sightings {
-            self.mention(
-                *scope,
-                0,
-                &Mention::Import { module: module.clone(), path: path.clone() },
-            );
+        for ((module, paths), scope) in sightings {
+            for path in paths.iter().cloned() {
+                self.mention(*scope, 0, &Mention::Import { module: module.clone(), path });
+            }
         }
         self.fill();
         self.spread_keepers();

@@ -103,8 +103,8 @@ impl Attribution {
             Marker::Probed(file) => self.probed(actor, runner, file, disk),
             Marker::Loaded(tag) => self.mark_loaded(runner, tag),
             Marker::Ran { keeper, probes } => self.ran(actor, runner, keeper, &probes),
-            Marker::Sees { module, path, holder } => {
-                self.sighting(actor, runner, [module, path], holder);
+            Marker::Sees { module, paths, holder } => {
+                self.sighting(actor, runner, (module, paths), holder);
             }
             Marker::Opened { path, holder } => {
                 let node = self.tree.resolve(&path, true, false, disk).node;

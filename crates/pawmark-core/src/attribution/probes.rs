@@ -45,9 +45,11 @@ pub struct Code {
     pub sources: Vec<Source>,
     /// Tags are short, so two files may have the same one.
     by_tag: FxHashMap<u32, SmallVec<[usize; 1]>>,
-    /// Each a scope, with a module and a path in it that the scope reached by name.
-    pub sightings: Vec<(DraftId, String, String)>,
+    pub sightings: BTreeMap<Sighting, DraftId>,
 }
+
+/// A module, and paths in it that were reached by name.
+pub type Sighting = (String, Vec<String>);
 
 impl Attribution {
     pub(super) fn probed(
