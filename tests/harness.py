@@ -128,7 +128,9 @@ class Project:
         assert self.shell(line).code == 0
 
     def line(self, command=None, flags=""):
-        return f"pawmark run --tracer {self.tracer} {self.flags} {flags} -- {command or self.command}"
+        return (
+            f"pawmark run --tracer {self.tracer} {self.flags} {flags} -- {command or self.command}"
+        )
 
     def run(self, command=None, flags="", **options):
         return self.shell(self.line(command, flags), **options)

@@ -79,7 +79,7 @@ def test_unfinished_tests_stay_due(traced, sent, due):
     wait_until(lambda: "b" in traced.log.read_text())
     os.killpg(process.pid, sent)
     assert traced.finish(process).code != 0
-    traced.edit("touch __pycache__/go")
+    traced.edit("mkdir -p __pycache__; touch __pycache__/go")
     traced.record(due)
 
 

@@ -1,12 +1,14 @@
 """A failure is never forgotten, and skipping tests does not keep causing one."""
 
 import pytest
+from harness import WHOLE_FILES
 
 POLLUTES = "sys.polluted = True"
 SUFFERS = "assert not hasattr(sys, 'polluted')"
 
 
 def test_a_test_that_an_earlier_one_broke_keeps_failing(project):
+    project.flags = WHOLE_FILES
     project.tests(a="import shop; shop.use()", b="import shop; " + SUFFERS, c="pass")
     project.write({"shop.py": "import sys\ndef use(): pass"})
     project.record("a b c")
@@ -37,7 +39,7 @@ def test_a_command_that_needs_its_skipped_tests_gets_them_next_time(project):
     project.tests(a="pass", b="pass")
     project.command = "sh -c 'pytest | grep -c \"2 passed\"'"
     project.record("a b")
-    project.edit("echo >> test_a.py")
+    project.tests(a="return")
     assert "no test did" in project.expect("a", code=1).err
     project.record("a b")
 
@@ -48,7 +50,7 @@ def test_a_syntax_error_costs_no_other_test_its_record(project):
     project.edit("echo '(' >> test_b.py")
     for _ in range(2):
         project.expect("", code=2)
-    project.edit("echo ')' >> test_b.py")
+    project.edit("echo 'print())' >> test_b.py")
     project.expect("b")
 
 
@@ -56,7 +58,7 @@ def test_a_file_that_a_later_step_looks_for_is_written_again(project):
     project.tests(a="pass", b="open('report', 'w').write('1')")
     project.command = "sh -c 'rm -f report; pytest; test -s report'"
     project.expect("a b")
-    project.edit("echo >> test_a.py")
+    project.tests(a="return")
     project.expect("a b")
 
 
@@ -75,7 +77,7 @@ def test_a_dry_run_of_make_proves_nothing(project):
 def test_coverage_sees_every_test_and_nothing_of_the_adapter(project, command):
     project.tests(a="pass", b="pass")
     project.expect("a b", command)
-    project.edit("echo >> test_a.py")
+    project.tests(a="return")
     project.expect("a b", command)
 
 

@@ -1,6 +1,7 @@
 """A test depends on the modules that it imports, even when another test loaded them first."""
 
 import pytest
+from harness import WHOLE_FILES
 
 # By name: what the test file starts with, what its test does, and further files.
 CASES = {
@@ -45,9 +46,11 @@ def test_a_second_importer_depends_on_the_module(suite, case):
     suite.write({"pkg/__init__.py": "", "pkg/leaf.py": "VALUE = 1", **files})
     suite.write({"test_b.py": "import pkg.leaf\ndef test():\n    RAN(b)"})
     suite.write({"test_c.py": f"{top}\ndef test():\n    RAN(c)\n    {body}"})
-    suite.record("a b c z")
-    suite.edit("printf '\\nMORE = 2' >> pkg/leaf.py")
-    assert [name for name in suite.run().ran if name != "z"] == ["b", "c"]
+    # With probes, only a statement of unknown effect reaches every importer.
+    for suite.flags, statement in [(WHOLE_FILES, "MORE = 2"), ("", "print()")]:
+        suite.expect("a b c z", flags="--all")
+        suite.edit(f"printf '\\n{statement}' >> pkg/leaf.py")
+        assert [name for name in suite.run().ran if name != "z"] == ["b", "c"]
 
 
 def test_an_import_that_cannot_be_followed_runs_its_test_every_time(project):
@@ -68,8 +71,8 @@ def test_a_source_that_cannot_be_read_runs_its_importers_every_time(project):
     """
     project.tests(a="pass", b=refuse)
     project.write({"odd.py": ""})
-    project.expect("a b", flags="--granularity file")
-    assert "could not be read" in project.expect("b", flags="--granularity file").err
+    project.expect("a b", flags=WHOLE_FILES)
+    assert "could not be read" in project.expect("b", flags=WHOLE_FILES).err
 
 
 def test_a_missing_module_may_appear(suite):
@@ -138,7 +141,7 @@ def test_an_extension_depends_on_the_modules_that_it_imports(project):
     project.edit(f"cc -shared -fPIC -I{include} -o native.so native.c")
     project.tests(a="pass", c="import native")
     project.record("a c")
-    project.edit("echo 'X = 1' > helper.py")
+    project.edit("echo 'print()' > helper.py")
     project.expect("c")
 
 
@@ -153,7 +156,7 @@ def test_a_module_that_sets_a_variable_reaches_every_test(suite):
 def test_doctests_do_not_depend_on_each_others_modules(suite):
     suite.write({f"{name}.py": '"""\n>>> 1\n1\n"""' for name in "abc"})
     suite.run("pytest --doctest-modules")
-    suite.edit("echo >> b.py")
+    suite.edit("sed -i s/1/2/ b.py")
     assert "1 passed, 2 deselected" in suite.run("pytest --doctest-modules").out
 
 
@@ -175,6 +178,8 @@ def test_a_module_that_a_test_generates_ties_no_earlier_test_to_it(project):
 
 
 def test_stale_bytecode_does_not_vouch_for_newer_source(suite):
+    # With probes, it is always the source that runs.
+    suite.flags = WHOLE_FILES
     suite.tests(a="import shapes; assert shapes.SIDES == 4")
     suite.edit("echo 'SIDES = 4' > shapes.py; touch -d 2020-01-01 shapes.py")
     suite.record("a")

@@ -122,7 +122,7 @@ def test_each_kind_of_test_is_selected(suite):
     suite.expect("unit unit")
     suite.edit("echo > y")
     suite.expect("parameter")
-    suite.edit("echo >> helper.py")
+    suite.edit("printf '\\n    return' >> helper.py")
     assert "doctest" in suite.run().ran
     suite.edit("echo 'raise ValueError' > other.py")
     assert "b.rst" in suite.run("pytest b.rst").out.partition("FAILURES")[2]
@@ -136,11 +136,11 @@ def test_a_conftest_reaches_the_tests_beneath_it(suite):
     suite.record("a b")
     suite.edit("echo '# new' > two/conftest.py")
     suite.expect("b")
-    suite.edit("echo 'X = 1' > one/helper.py")
+    suite.edit("echo 'print()' > one/helper.py")
     suite.expect("a")
     suite.write({"two/conftest.py": "def pytest_collection_modifyitems(items): pass"})
     suite.expect("a b")
-    suite.edit("echo '# note' >> two/conftest.py")
+    suite.edit("sed -i s/pass/return/ two/conftest.py")
     suite.expect("a b")
 
 
@@ -156,7 +156,7 @@ def test_configuration_options_and_plugins_count(suite):
     suite.expect("a", "python -O -m pytest")
     suite.write({"plug.py": "import helper", "helper.py": ""})
     suite.record("a", "python -m pytest -p plug")
-    suite.edit("echo 'X = 1' > helper.py")
+    suite.edit("echo 'print()' > helper.py")
     suite.expect("a", "python -m pytest -p plug")
 
 

@@ -61,7 +61,7 @@ def test_export_gives_each_test_its_files(recorded):
     assert own | {"run.log"} < files()
     assert {file for file in files("--filter") if not file.startswith("/usr/local/")} == own
     assert "run.log" in files("--direct")
-    assert "rates.py" not in files("--direct")
+    assert "data/rate.txt" not in files("--direct")
 
 
 def test_import_builds_the_same_shape_from_logs(project):

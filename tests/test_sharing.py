@@ -2,13 +2,18 @@
 
 import socket
 
+import pytest
+from harness import WHOLE_FILES
 
-def test_later_tests_inherit_what_an_earlier_one_read(traced):
+
+@pytest.mark.parametrize(("flags", "due"), [(WHOLE_FILES, "b c"), ("", "b")])
+def test_without_probes_later_tests_inherit_what_an_earlier_one_read(traced, flags, due):
+    traced.flags = flags
     traced.tests(a="pass", b="subprocess.check_output(['cat', 'd'])", c="pass")
     traced.write({"d": "1"})
     traced.record("a b c")
     traced.edit("echo 2 > d")
-    traced.expect("b c")
+    traced.expect(due)
 
 
 def test_a_variable_counts_for_its_readers(traced):
@@ -27,7 +32,7 @@ def test_a_variable_counts_for_its_readers(traced):
 def test_a_writer_and_its_reader_run_together(traced):
     traced.tests(a="pass", b="open('out', 'w').write('1')", c="assert open('out').read() == '1'")
     traced.record("a b c")
-    traced.edit("rm out; echo >> test_c.py")
+    traced.edit("rm out; echo '    return' >> test_c.py")
     traced.expect("b c")
     traced.edit("sed -i s/1/22/ test_b.py")
     traced.expect("b c", code=1)
@@ -39,7 +44,7 @@ def test_own_temporary_files_tie_no_tests_together(traced):
     traced.write({f"test_{name}.py": body.format(name) for name in "ab"})
     traced.record("a b")
     for name in "ab":
-        traced.edit(f"echo >> test_{name}.py")
+        traced.edit(f"printf '\\n    return' >> test_{name}.py")
         traced.expect(name)
 
 
@@ -60,7 +65,7 @@ def test_a_thread_or_a_fork_works_for_its_test(traced):
     traced.write({"1": "", "2": ""})
     traced.record("a b")
     traced.edit("echo > 1")
-    traced.expect("a b")
+    traced.expect("a")
     traced.edit("echo > 2")
     traced.expect("b")
 
