@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import _imp
 import ast
-import marshal
 import os
 import sys
 from _io import FileIO
 from collections.abc import Callable
 from contextlib import suppress
 from importlib.util import MAGIC_NUMBER
+from marshal import dumps, loads
 from posix import getpid, mkdir, replace
 from types import CodeType
 from typing import NamedTuple
@@ -18,6 +18,9 @@ from typing import NamedTuple
 from _pawmark import weaving
 from _pawmark.channel import Channel
 from _pawmark.probes import TAG_DIGITS
+
+
+CHECK_BYTES = 8
 
 
 class Compiled(NamedTuple):
@@ -37,6 +40,19 @@ class Rewriter(NamedTuple):
 PLAIN = Rewriter("", lambda *_: None)
 
 
+def without_probes(probed: CodeType) -> CodeType:
+    """Finds a function's code in a plain compilation of its file."""
+    with FileIO(probed.co_filename) as file:
+        pending = [compile(file.readall(), probed.co_filename, "exec", dont_inherit=True)]
+    twins = []
+    while pending:
+        code = pending.pop()
+        pending += [it for it in code.co_consts if type(it) is CodeType]
+        if (code.co_name, code.co_firstlineno) == (probed.co_name, probed.co_firstlineno):
+            twins.append(code)
+    return twins[0] if len(twins) == 1 else probed
+
+
 class Compiler:
     def __init__(self, channel: Channel, folder: str) -> None:
         self.channel, self.folder = channel, f"{folder}/bytecode"
@@ -47,11 +63,14 @@ class Compiler:
         try:
             source, name = self.read(path, rewriter)
             with suppress(Exception), FileIO(f"{self.folder}/{name}") as cached:
-                return Compiled(*marshal.loads(cached.readall()))
+                check, content = cached.read(CHECK_BYTES), cached.readall()
+                if check == _imp.source_hash(0, content):
+                    return Compiled(*loads(content))
             compiled = self.compile(path, source, name[:TAG_DIGITS], rewriter)
         except Exception:
             return None
-        self.save(name, marshal.dumps(tuple(compiled)))
+        content = dumps(tuple(compiled))
+        self.save(name, _imp.source_hash(0, content) + content)
         return compiled
 
     def compiles(self, path: str) -> bool:

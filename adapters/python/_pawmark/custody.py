@@ -16,7 +16,8 @@ NOBODY, ANYONE = "", "*"
 # These hand what they read to their caller, and keep none of it.
 FORGETFUL = frozenset(
     """_pawmark _pytest _frozen_importlib _frozen_importlib_external _compression asyncio bz2 codecs
-    compression concurrent configparser contextlib copy csv fileinput functools genericpath glob gzip
+    compression concurrent configparser contextlib copy csv doctest fileinput functools genericpath
+    glob gzip runpy
     importlib inspect io json linecache logging lzma multiprocessing os pathlib pickle pkgutil
     plistlib posixpath shutil subprocess tarfile tempfile threading tokenize tomllib traceback
     unittest warnings xml zipfile zipimport""".split()  # noqa: SIM905

@@ -2,30 +2,30 @@
 
 from __future__ import annotations
 
-import abc
-import enum
+import functools
+import marshal
 import sys
 from _io import FileIO
 from collections.abc import Iterable
 from contextlib import suppress
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
-from types import FrameType, ModuleType
+from types import CodeType, FrameType, ModuleType
 from typing import Any
 
 import pytest
 from _pytest.assertion import rewrite
 
 from _pawmark.channel import Channel
-from _pawmark.compiler import PLAIN, Compiled, Compiler, Rewriter
+from _pawmark.compiler import PLAIN, Compiled, Compiler, Rewriter, without_probes
 from _pawmark.custody import NOBODY, Custody
-from _pawmark.modules import BOOTSTRAP, attribute, file_of, hidden, is_own, is_standard
+from _pawmark.modules import BOOTSTRAP, file_of, hidden, is_own
 from _pawmark.probes import Probes
+from _pawmark.values import hides_calls, is_class_of, is_watched
 
 # Pytest imports test files and plugins by name, and then looks only for tests, fixtures and hooks.
 COLLECTORS = ("_pytest.config", "_pytest.pathlib")
 IMPORT_SYSTEM = ("importlib", "_frozen_importlib", "_pawmark")
-PLAIN_METACLASSES = (type, abc.ABCMeta, enum.EnumMeta)
 
 
 class Loading:
@@ -46,6 +46,7 @@ class Loading:
         self.custody.install()
         self.wrap_source_loader()
         self.wrap_rewriter()
+        self.wrap_marshal()
 
     def is_wanted(self, path: object) -> bool:
         return type(path) is str and path.startswith(self.root) and is_own(path) and path not in self.early
@@ -89,6 +90,19 @@ class Loading:
 
         hook.exec_module = exec_module
 
+    def wrap_marshal(self) -> None:
+        """Probes would not survive it. Reading the file makes the whole of it an input."""
+        original = marshal.dumps
+
+        @functools.wraps(original)
+        def dumps(value: Any, *arguments: Any, **options: Any) -> bytes:
+            if type(value) is CodeType and value.co_filename in self.modules:
+                with suppress(OSError, SyntaxError):
+                    value = value if value.co_name == "<module>" else without_probes(value)
+            return original(value, *arguments, **options)
+
+        marshal.dumps = dumps
+
     def prepare(self, path: str, rewriter: Rewriter) -> Compiled | None:
         if not self.is_wanted(path):
             return None
@@ -131,10 +145,10 @@ class Loading:
         return own_scope
 
     def end(self, tag: str, name: str, namespace: dict[str, Any]) -> None:
-        self.channel.note("loaded", tag)
-        for key, value in list(namespace.items()):
-            if issubclass(type(value), type) and is_watched(value, name):
-                self.channel.note("sees", NOBODY, name, str(key))
+        values = [(str(key), value) for key, value in list(namespace.items())]
+        self.channel.note("loaded", tag, *(key for key, it in values if hides_calls(it, name)))
+        if watched := [key for key, it in values if is_class_of(it, name) and is_watched(it)]:
+            self.channel.note("sees", NOBODY, name, *watched)
 
     def is_statement(self, frame: FrameType) -> bool:
         """Whether a frame runs probed code, whose source shows what it takes from an import."""
@@ -167,14 +181,3 @@ class Loading:
 
     def all_compile(self, paths: Iterable[str]) -> bool:
         return all(path in self.modules or self.compiler.compiles(path) for path in paths)
-
-
-def is_watched(cls: type, module: str) -> bool:
-    """Whether making a class of this module showed it to a metaclass or a base."""
-    members, ancestors = vars(type)["__dict__"].__get__, vars(type)["__mro__"].__get__(cls)
-    if members(cls).get("__module__") != module:
-        return False
-    watchers = [it for it in ancestors[1:-1] if "__init_subclass__" in members(it)]
-    watchers += [] if type(cls) in PLAIN_METACLASSES else [type(cls)]
-    homes = (sys.modules.get(members(it).get("__module__", "")) for it in watchers)
-    return any(not is_standard(attribute(home, "__file__") or "") for home in homes)

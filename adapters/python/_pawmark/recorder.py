@@ -20,6 +20,8 @@ class Recorder:
         # By fixture scope: the tests that used it.
         self.users: dict[str, list[str]] = {}
         self.torn_down: list[str] = []
+        # Pytest repeats the error or the skip of these, and does not list them as used.
+        self.aborted: list[str] = []
         # By running test: the phase and the outcome of each report so far.
         self.reports: dict[str, set[tuple[str, str]]] = {}
 
@@ -46,6 +48,8 @@ class Recorder:
         if "skipped" in outcomes:
             # Conftests skip slow tests unless a filter asks for them.
             channel.note("setting", "pytest's filters")
+            for scope in self.aborted:
+                channel.note("uses", scope)
         verdict: tuple[str, ...] = ()
         if outcomes - {"passed", "skipped"}:
             verdict = ("failed", name)
@@ -87,5 +91,7 @@ class Recorder:
         # Finalizers run in reverse, so these two enclose the fixture's own.
         fixturedef.addfinalizer(lambda: self.channel.leave(scope))
         with self.channel.within(scope):
-            yield
+            result: Any = yield
         fixturedef.addfinalizer(begin_teardown)
+        if result.excinfo:
+            self.aborted.append(scope)

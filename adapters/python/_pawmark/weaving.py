@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import ast
+from bisect import bisect_left, bisect_right
 from typing import Any, Union
 
 from _pawmark.probes import PLACEHOLDER
 
 Function = Union[ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda]
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
+# Their decorators stand before their first line.
+DECORATED = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 # Pytest's own variables start with @ too, and it leaves such names out of its reports.
 VARIABLES = {"KEEPER_": "@keeper", "GATE_": "@gate"}
@@ -22,7 +25,16 @@ GATES = {
 
 
 def find_functions(tree: ast.AST, sites: list[dict[str, Any]]) -> list[Function]:
-    found = [node for node in ast.walk(tree) if isinstance(node, FUNCTIONS)]
+    lines = [site["line"] for site in sites]
+    found, pending = [], [tree]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, FUNCTIONS):
+            found.append(node)
+        for child in ast.iter_child_nodes(node):
+            # Most statements span no line that a function starts on.
+            if not isinstance(child, ast.stmt) or isinstance(child, DECORATED) or spans(child, lines):
+                pending.append(child)
     found.sort(key=lambda node: (node.lineno, node.col_offset))
     places = [(node.lineno, getattr(node, "name", "<lambda>")) for node in found]
     if places != [(site["line"], site["name"]) for site in sites]:
@@ -30,32 +42,37 @@ def find_functions(tree: ast.AST, sites: list[dict[str, Any]]) -> list[Function]
     return found
 
 
+def spans(statement: ast.stmt, lines: list[int]) -> bool:
+    return bisect_left(lines, statement.lineno) < bisect_right(lines, statement.end_lineno or 0)
+
+
 def weave(function: Function, site: dict[str, Any], tag: str) -> None:
     probe = f"{tag}{site['unit']}"
     mark = resume = f"STATE_.stack[0].setdefault('{probe}')"
-    # Each of these gives nothing true, so that `or` can join them.
-    more = []
+    # Each as a statement, and as an expression that gives nothing true. As a statement, the
+    # expression would make Python report its line twice.
+    probes = [(f"STATE_.stack[0]['{probe}'] = None", mark)]
+    if site["newborn"]:
+        probes.append((BIRTH.format(site["newborn"]), "None"))
     if site["encloses_keeper"]:
-        more.append(f"(STATE_.stack[0] is not STATE_.test and STATE_.lasting.setdefault('{probe}'))")
+        lasts, note = "STATE_.stack[0] is not STATE_.test", f"STATE_.lasting.setdefault('{probe}')"
+        probes.append((f"if {lasts}: STATE_.lasting['{probe}'] = None", f"({lasts} and {note})"))
     if site["gates"]:
         gate = " or ".join(GATES[it["kind"]].format(tag=tag, **it) for it in site["gates"])
         note = f"STATE_.stack[0].setdefault('{probe}+') or STATE_.entered.setdefault('{probe}+')"
-        opening = f"((KEEPER_ := ({{}}) and ({note} or STATE_.tokens['{probe}+']())) and None)"
-        more.append(opening.format(f"GATE_ := {gate}" if site["resumes"] else gate))
-        resume = f"{mark} or {opening.format('GATE_')}"
+        token = f"({note} or STATE_.tokens['{probe}+']())"
+        opening = f"(GATE_ := {gate}) and {token}" if site["resumes"] else f"({gate}) and {token}"
+        probes.append((f"KEEPER_ = {opening}", f"((KEEPER_ := {opening}) and None)"))
+        resume = f"{mark} or (KEEPER_ := GATE_ and {token})"
     if site["resumes"]:
         Resumptions(mark, resume, bool(site["gates"])).generic_visit(function)
-
     if isinstance(function, ast.Lambda):
-        probes = expression(" or ".join([mark, *more]), function.body)
-        function.body = ast.copy_location(ast.BoolOp(ast.Or(), [probes, function.body]), function.body)
+        first = expression(" or ".join(it for _, it in probes), function.body)
+        function.body = ast.copy_location(ast.BoolOp(ast.Or(), [first, function.body]), first)
         return
-    lines = [f"STATE_.stack[0]['{probe}'] = None"]
-    if site["newborn"]:
-        lines.append(BIRTH.format(site["newborn"]))
     if site["allocates"]:
         note_allocations(function.body)
-    prepend("\n".join(lines + more), function.body)
+    prepend("\n".join(it for it, _ in probes), function.body)
 
 
 def note_allocations(body: list[ast.stmt]) -> None:
@@ -84,16 +101,25 @@ def makes_code(statement: ast.stmt) -> bool:
 
 
 def parse(text: str, place: ast.stmt | ast.expr) -> list[Any]:
-    tree = ast.parse(text)
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Attribute) and getattr(node.value, "id", None) == "STATE_":
-            node.value = ast.copy_location(ast.Constant(PLACEHOLDER), place)
-        elif isinstance(node, ast.Name):
-            node.id = VARIABLES.get(node.id, node.id)
-        if hasattr(node, "lineno"):
-            vars(node).update(lineno=place.lineno, end_lineno=place.lineno)
-            vars(node).update(col_offset=place.col_offset, end_col_offset=place.col_offset)
-    return tree.body
+    line, column = place.lineno, place.col_offset
+    position = {"lineno": line, "end_lineno": line, "col_offset": column, "end_col_offset": column}
+
+    def settle(node: Any) -> Any:
+        fields = vars(node)
+        if fields.get("id") == "STATE_":
+            return ast.Constant(PLACEHOLDER, **position)  # type: ignore[arg-type]
+        for name, value in fields.items():
+            if name == "id":
+                fields[name] = VARIABLES.get(value, value)
+            elif type(value) is list:
+                value[:] = map(settle, value)
+            elif isinstance(value, ast.expr):
+                fields[name] = settle(value)
+        if "lineno" in fields:
+            fields.update(position)
+        return node
+
+    return [*map(settle, ast.parse(text).body)]
 
 
 def expression(text: str, place: ast.expr) -> Any:

@@ -100,7 +100,10 @@ pub enum Marker {
     Pin(String),
     Notice(String),
     Probed(Probed),
-    Loaded(u32),
+    Loaded {
+        tag: u32,
+        caches: Vec<String>,
+    },
     Ran {
         keeper: Option<Probe>,
         probes: Vec<Probe>,
@@ -168,7 +171,10 @@ impl Marker {
                 module: string(bytes())?,
                 package: string(bytes())?,
             }),
-            b"loaded" => Marker::Loaded(parse_tag(&bytes()?)?),
+            b"loaded" => Marker::Loaded {
+                tag: parse_tag(&bytes()?)?,
+                caches: std::iter::from_fn(|| string(bytes())).collect(),
+            },
             b"sees" => Marker::Sees {
                 holder: parse_holder(&bytes()?)?,
                 module: string(bytes())?,

@@ -46,6 +46,7 @@ const PYTHON_FILES: &[(&str, &str)] = embed![
     "_pawmark/probes.py",
     "_pawmark/recorder.py",
     "_pawmark/searches.py",
+    "_pawmark/values.py",
     "_pawmark/variables.py",
     "_pawmark/weaving.py",
 ];

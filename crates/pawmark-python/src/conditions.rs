@@ -5,6 +5,10 @@ use ruff_python_ast::{CmpOp, Expr, UnaryOp};
 
 use crate::places::{Place, Places, callee_name};
 
+/// Words in the names of methods that ask their object for an entry.
+const LOOK_UPS: [&str; 9] =
+    ["cached", "contain", "exist", "find", "has", "know", "load", "look", "read"];
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Clue {
     /// The condition looked at it.
@@ -59,7 +63,8 @@ fn add_missing(condition: &Expr, result: bool, places: &Places, found: &mut Vec<
         let (name, method) = (callee_name(call), call.func.as_attribute_expr());
         found.extend(call.arguments.is_empty().then(|| Clue::Denied(name.into())));
         let counted = call.arguments.args.first().filter(|_| name == "len");
-        let asked = method.map(|method| &*method.value).filter(|_| !call.arguments.is_empty());
+        let is_look_up = LOOK_UPS.iter().any(|verb| name.contains(verb));
+        let asked = method.map(|method| &*method.value).filter(|_| is_look_up);
         missing.extend(counted.into_iter().chain(asked).flat_map(|it| places.of(it)));
     }
     found.extend(missing.into_iter().map(Clue::Missing));

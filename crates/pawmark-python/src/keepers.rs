@@ -43,6 +43,8 @@ struct File<'run> {
     /// Attributes that a class body gives a value, which all its objects then share.
     shared: FxHashSet<String>,
     classes: FxHashSet<String>,
+    /// Top-level names for a cache decorator, as in `keep = lru_cache(8)`.
+    decorators: FxHashSet<String>,
     kept: Kept,
 }
 
@@ -56,6 +58,7 @@ pub fn find(statements: &[Stmt], definitions: &[Definition], globals: &Globals) 
         by_name: FxHashMap::default(),
         shared: FxHashSet::default(),
         classes: FxHashSet::default(),
+        decorators: FxHashSet::default(),
         kept: Kept { keepers: vec![Keeper::default(); definitions.len()], hiding: BTreeSet::new() },
     };
     for (position, definition) in definitions.iter().enumerate() {
@@ -65,6 +68,9 @@ pub fn find(statements: &[Stmt], definitions: &[Definition], globals: &Globals) 
         .extend(statements.iter().filter_map(|it| Some(it.as_class_def_stmt()?.name.to_string())));
     for statement in statements {
         let owners = Locals::of_statements(std::slice::from_ref(statement)).bound;
+        if statement.as_assign_stmt().is_some_and(|it| file.cache_behind(&it.value).is_some()) {
+            file.decorators.extend(owners.iter().map(|name| format!(".{name}")));
+        }
         Wrappers { file: &mut file, owners, is_top_level: true }.visit_stmt(statement);
     }
     for definition in definitions {
@@ -97,7 +103,11 @@ impl<'run> File<'run> {
     fn cache_behind(&self, callee: &Expr) -> Option<String> {
         let path = self.globals.resolve_callee(callee)?;
         let is_alias = dotted(callee).is_some_and(|name| is_cache_word(&name));
-        (is_alias || is_cache_word(&path) || path == "collections.defaultdict").then_some(path)
+        (is_alias
+            || self.decorators.contains(&path)
+            || is_cache_word(&path)
+            || path == "collections.defaultdict")
+            .then_some(path)
     }
 
     fn judge_decorators(&mut self, position: usize) {

@@ -81,6 +81,9 @@ pub fn analyse(bytes: &[u8]) -> Result<Analysis, Refusal> {
         if traits.sees_positions {
             fingerprint::tie_to_text(&mut outline, &source.text);
         }
-        Ok(Analysis { outline, sites: traits.refusal().map_or(Ok(sites), Err) })
+        Ok(Analysis {
+            outline,
+            sites: traits.sees_probes.map(Refusal::Sees).map_or(Ok(sites), Err),
+        })
     })
 }

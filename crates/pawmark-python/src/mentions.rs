@@ -9,17 +9,16 @@ use ruff_python_ast::{self as ast, Expr, Stmt};
 
 use crate::imports::{self, Globals, dotted, split_first};
 use crate::locals::Locals;
-use crate::source::Refusal;
 
 /// These lead to any module's names.
 const REACH_EVERYTHING: [&str; 5] =
     ["__globals__", "__subclasses__", "f_globals", "get_objects", "getmodule"];
 const SEE_POSITIONS: [&str; 3] = ["co_firstlineno", "f_lineno", "tb_lineno"];
 const SEE_BYTECODE: [&str; 5] = ["co_code", "co_consts", "co_lines", "co_names", "co_stacksize"];
-/// These compile, decompile or marshal the bytecode of the functions that they are given.
+/// These work on the bytecode or the line numbers of their caller's functions.
 #[rustfmt::skip]
 const READ_BYTECODE: &[&str] = &[
-    "bytecode", "dis", "executing", "icecream", "inline_snapshot", "keras", "numba", "pony",
+    "bytecode", "dis", "executing", "icecream", "inline_snapshot", "keras", "numba", "ply", "pony", "sly",
     "tensorflow", "varname",
 ];
 
@@ -28,15 +27,6 @@ const READ_BYTECODE: &[&str] = &[
 pub struct Traits {
     pub sees_positions: bool,
     pub sees_probes: Option<&'static str>,
-    marshals: bool,
-    takes_code: bool,
-}
-
-impl Traits {
-    pub fn refusal(&self) -> Option<Refusal> {
-        let marshal = (self.marshals && self.takes_code).then_some("marshal");
-        self.sees_probes.or(marshal).map(Refusal::Sees)
-    }
 }
 
 pub struct Mentions<'run> {
@@ -103,7 +93,6 @@ impl<'run> Mentions<'run> {
     fn attribute(&mut self, name: &str) {
         self.found.extend(REACH_EVERYTHING.contains(&name).then_some(Mention::Everything));
         self.traits.sees_positions |= SEE_POSITIONS.contains(&name);
-        self.traits.takes_code |= name == "__code__";
         if let Some(word) = SEE_BYTECODE.into_iter().find(|word| *word == name) {
             self.traits.sees_probes = Some(word);
         }
@@ -171,9 +160,9 @@ impl<'run> Mentions<'run> {
 impl Visitor<'_> for Mentions<'_> {
     fn visit_stmt(&mut self, statement: &Stmt) {
         for alias in imports::aliases(statement) {
-            let top = split_first(&alias.loads).0;
-            self.traits.marshals |= top == "marshal";
-            if let Some(library) = READ_BYTECODE.iter().find(|library| **library == top) {
+            if let Some(library) =
+                READ_BYTECODE.iter().find(|it| alias.loads.split('.').any(|part| part == **it))
+            {
                 self.traits.sees_probes = Some(library);
             }
             let path = if statement.is_import_stmt() { String::new() } else { alias.path };

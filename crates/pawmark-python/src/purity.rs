@@ -3,7 +3,7 @@
 use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{self as ast, Expr, Stmt};
 
-use crate::imports::{Alias, Globals, aliases, is_standard};
+use crate::imports::{Alias, Globals, aliases, dotted, is_standard};
 
 /// Calls of these, and of all beneath them, change nothing but their result.
 #[rustfmt::skip]
@@ -114,6 +114,12 @@ impl Visitor<'_> for Search<'_> {
             Stmt::ClassDef(class) => {
                 is_open_class(class, self.globals) || has_unknown_base(class, self.globals, &[])
             }
+            // Another name for a fixture is a fixture.
+            Stmt::Assign(it) => dotted(&it.value).is_some_and(|path| {
+                let is_function =
+                    !path.rsplit('.').next().unwrap_or_default().contains(char::is_uppercase);
+                is_function && !is_standard(&self.globals.resolve(&path))
+            }),
             // `+=` may change an object that has other names.
             Stmt::AugAssign(_) | Stmt::With(_) => true,
             _ => aliases(statement).iter().any(is_loud),

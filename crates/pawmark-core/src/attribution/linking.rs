@@ -118,7 +118,8 @@ impl Linker<'_> {
                     self.served.entry(Target::Name(at, name.clone())).or_default().push(*keeper);
                 }
             }
-            for (name, _) in source.outline.bindings.iter().filter(|(_, it)| it.hides_calls) {
+            let hiding = source.outline.bindings.iter().filter(|(_, it)| it.hides_calls);
+            for name in hiding.map(|(name, _)| name).chain(&source.caches) {
                 let keeper = self.add(ScopeKind::Keeper, &format!("{name} in {}", source.name));
                 self.served.entry(Target::Name(at, name.clone())).or_default().push(keeper);
                 hidden.push(keeper);
@@ -147,6 +148,13 @@ impl Linker<'_> {
     fn link_functions(&mut self, at: usize, source: &Source) {
         let mut pending: Vec<(u32, DraftId)> =
             source.functions.iter().map(|(position, ran)| (*position, ran.scope)).collect();
+        for (position, keeper) in &source.keepers {
+            source
+                .functions
+                .get(position)
+                .into_iter()
+                .for_each(|it| self.drafts.rest(*keeper, it.scope));
+        }
         while let Some((position, scope)) = pending.pop() {
             self.drafts.rest(scope, source.scope);
             let Some(function) = source.outline.functions.get(position as usize) else { continue };

@@ -101,7 +101,7 @@ impl Attribution {
                 }
             }
             Marker::Probed(file) => self.probed(actor, runner, file, disk),
-            Marker::Loaded(tag) => self.mark_loaded(runner, tag),
+            Marker::Loaded { tag, caches } => self.mark_loaded(runner, tag, &caches),
             Marker::Ran { keeper, probes } => self.ran(actor, runner, keeper, &probes),
             Marker::Sees { module, paths, holder } => {
                 self.sighting(actor, runner, (module, paths), holder);

@@ -1,6 +1,6 @@
 //! What probes report: the files that have them, and the functions that ran.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -27,6 +27,8 @@ pub struct Source {
     pub outline: Rc<Outline>,
     pub content: Option<Digest>,
     pub is_loaded: bool,
+    /// The top-level names that turned out to hold a cache with no keeper beneath it.
+    pub caches: BTreeSet<String>,
     /// By position in the outline.
     pub functions: BTreeMap<u32, Ran>,
     pub keepers: BTreeMap<u32, DraftId>,
@@ -79,14 +81,18 @@ impl Attribution {
             outline: outline.unwrap_or_default(),
             content,
             is_loaded: false,
+            caches: BTreeSet::new(),
             functions: BTreeMap::new(),
             keepers: BTreeMap::new(),
         });
     }
 
-    pub(super) fn mark_loaded(&mut self, runner: usize, tag: u32) {
+    pub(super) fn mark_loaded(&mut self, runner: usize, tag: u32, caches: &[String]) {
         let Code { sources, by_tag, .. } = &mut self.runners[runner].code;
-        by_tag.get(&tag).into_iter().flatten().for_each(|at| sources[*at].is_loaded = true);
+        for at in by_tag.get(&tag).into_iter().flatten() {
+            sources[*at].is_loaded = true;
+            sources[*at].caches.extend(caches.iter().cloned());
+        }
     }
 
     /// The probed files that the runner with this token has loaded without an error.
@@ -131,14 +137,15 @@ impl Attribution {
         &mut self,
         actor: Actor,
         runner: usize,
-        keeper: Option<Probe>,
+        mut keeper: Option<Probe>,
         probes: &[Probe],
     ) {
-        let current = self.targets(actor, false)[0];
-        let known = &self.runners[runner];
+        let (mut current, known) = (self.targets(actor, false)[0], &self.runners[runner]);
         let is_fork = actor.process != known.process;
         // An isolated test's process ends with all that it kept.
-        let keeper = keeper.filter(|_| !(known.is_isolated && is_fork));
+        if keeper.take_if(|_| known.is_isolated && is_fork).is_some() {
+            current = known.open.first().copied().unwrap_or(current);
+        }
         let keepers = keeper.map(|keeper| self.scopes_of(runner, keeper, None));
         self.drafts[current].items.reserve(probes.len());
         for probe in probes {
@@ -150,7 +157,9 @@ impl Attribution {
                 match &keepers {
                     Some(keepers) => keepers.iter().for_each(|it| self.drafts.rest(*it, scope)),
                     // A forked worker reports a function once, and may go on to serve later tests.
-                    None if is_fork => self.charge(actor, Item::Base(scope)),
+                    None if is_fork && !self.runners[runner].is_isolated => {
+                        self.charge(actor, Item::Base(scope))
+                    }
                     None => self.drafts.rest(current, scope),
                 }
             }
