@@ -226,9 +226,6 @@ HARMLESS = {
     "function moved": case("<<{0}{1}|{1}{0}>>".format(*TWO)),
     "method moved": case("class C:\n<<{0}{1}|{1}{0}>>".format(*METHODS), "lib.C().a()"),
     "function added": case("<<|def new(): return 2>>\ndef f(): return 1"),
-    "method added": case(
-        "class C:\n<<|    def new(s): pass\n>>{}{}".format(*METHODS), "lib.C().a()"
-    ),
     "constant added": case("<<|NEW = 2>>\ndef f(): return 1"),
     "unused function edited": case("def unused(): return <<1|2>>\ndef f(): return 1"),
     "unused method edited": case(

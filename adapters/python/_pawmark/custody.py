@@ -75,7 +75,7 @@ class Custody:
                 package = name.partition(".")[0] if type(name) is str else "functools"
                 if package == "pluggy":
                     break
-                if package not in FORGETFUL:
+                if package not in FORGETFUL and not frame.f_code.co_filename.startswith("<doctest"):
                     return ANYONE
             frame = frame.f_back
         return self.probes.keeper

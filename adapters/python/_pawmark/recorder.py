@@ -35,9 +35,9 @@ class Recorder:
         channel, name = self.channel, item.nodeid
         reports = self.reports[name] = set()
         self.torn_down = []
-        # Pytest reads the source to find the test's line. Here that is no data for later tests.
+        # Pytest looks at the source to find the test's line and its hooks. That is no input.
         with suppress(Exception):
-            _ = item.location
+            _ = item.location, item.ihook
         channel.enter(f"test:{name}")
         if file := item.getparent(pytest.File):
             channel.note("uses", self.collection.scope_with_conftests(file.path))

@@ -67,8 +67,7 @@ def weave(function: Function, site: dict[str, Any], tag: str) -> None:
     if site["resumes"]:
         Resumptions(mark, resume, bool(site["gates"])).generic_visit(function)
     if isinstance(function, ast.Lambda):
-        first = expression(" or ".join(it for _, it in probes), function.body)
-        function.body = ast.copy_location(ast.BoolOp(ast.Or(), [first, function.body]), first)
+        function.body = preceded(" or ".join(it for _, it in probes), function.body)
         return
     if site["allocates"]:
         note_allocations(function.body)
@@ -126,6 +125,10 @@ def expression(text: str, place: ast.expr) -> Any:
     return parse(text, place)[0].value
 
 
+def preceded(text: str, value: ast.expr) -> ast.expr:
+    return ast.copy_location(ast.BoolOp(ast.Or(), [expression(text, value), value]), value)
+
+
 class Resumptions(ast.NodeTransformer):
     """Probes each point where a function goes on. A keeper is closed while it yields."""
 
@@ -159,6 +162,12 @@ class Resumptions(ast.NodeTransformer):
         return self.then(node, self.mark, node)
 
     visit_YieldFrom = visit_Await
+
+    def visit_GeneratorExp(self, node: ast.GeneratorExp) -> ast.expr:
+        self.generic_visit(node)
+        if not isinstance(node.elt, ast.Starred):
+            node.elt = preceded(self.mark, node.elt)
+        return node
 
     def visit_AsyncFor(self, node: ast.AsyncFor) -> ast.AST:
         self.generic_visit(node)

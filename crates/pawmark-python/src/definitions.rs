@@ -86,7 +86,7 @@ impl Detacher<'_> {
             .visit_body(&mut definition.body);
         definition.locals = Locals::of(&definition.parameters, &definition.body);
         let yields = definition.locals.yields;
-        definition.resumes |= yields;
+        definition.resumes |= yields || definition.locals.defers;
         self.found.borrow_mut()[position] = definition;
         yields
     }

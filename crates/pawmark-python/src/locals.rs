@@ -14,6 +14,8 @@ pub struct Locals {
     pub globals: FxHashSet<String>,
     nonlocals: FxHashSet<String>,
     pub yields: bool,
+    /// It returns or stores a generator expression.
+    pub defers: bool,
 }
 
 impl Locals {
@@ -49,6 +51,7 @@ impl Visitor<'_> for Locals {
         match statement {
             Stmt::FunctionDef(function) => self.bound.push(function.name.to_string()),
             Stmt::ClassDef(class) => return self.bound.push(class.name.to_string()),
+            Stmt::Return(ast::StmtReturn { value: Some(value), .. }) | Stmt::Assign(ast::StmtAssign { value, .. }) | Stmt::Expr(ast::StmtExpr { value, .. }) => self.defers |= value.is_generator_expr(),
             Stmt::Global(global) => self.globals.extend(names(&global.names)),
             Stmt::Nonlocal(nonlocal) => self.nonlocals.extend(names(&nonlocal.names)),
             _ => {}
