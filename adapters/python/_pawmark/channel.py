@@ -62,7 +62,7 @@ class Channel:
         self.get_folder = os.getcwd
         self.is_fork = False
         self.on_enter: Callable[[str], None] = lambda _: None
-        self.on_leave = self.on_enter
+        self.on_leave: Callable[[str], None] = lambda _: None
         os.register_at_fork(after_in_child=self.forked)
 
     def send(self, *fields: str) -> None:

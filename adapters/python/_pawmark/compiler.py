@@ -19,7 +19,6 @@ from _pawmark import weaving
 from _pawmark.channel import Channel
 from _pawmark.probes import TAG_DIGITS
 
-
 CHECK_BYTES = 8
 
 
@@ -59,7 +58,7 @@ class Compiler:
         self.python = repr((sys.version, MAGIC_NUMBER, sys.flags.optimize, sys._xoptions))
 
     def probed(self, path: str, rewriter: Rewriter) -> Compiled | None:
-        """Gives nothing for a file that cannot have probes. Its own loader then reports any error."""
+        """Gives nothing for a file that cannot have probes. Its own loader reports any error."""
         try:
             source, name = self.read(path, rewriter)
             with suppress(Exception), FileIO(f"{self.folder}/{name}") as cached:

@@ -91,7 +91,9 @@ class Imports:
         frame = sys._getframe(1).f_back
         is_shown = bool(caller and frame and not is_native and self.loading.is_statement(frame))
         if not is_shown:
-            self.loading.reached(name if names or is_native else name.partition(".")[0], names, frame)
+            self.loading.reached(
+                name if names or is_native else name.partition(".")[0], names, frame
+            )
         # What a probed function imports counts for those who run that function.
         is_local = is_shown and bool(frame and frame.f_code.co_name != "<module>")
         if "*" in names:

@@ -25,12 +25,14 @@ FORWARDED = {
 class Isolation:
     def __init__(self, config: pytest.Config, recorder: Recorder) -> None:
         self.config, self.recorder = config, recorder
-        recorder.channel.send("isolated")
-        # The parent calls no test, so the other plugins' wrappers must run in the child alone.
-        manager: Any = config.pluginmanager
-        self.call_hook = manager._inner_hookexec
-        manager._inner_hookexec = self.in_parent
+        self.manager: Any = config.pluginmanager
+        self.call_hook = self.manager._inner_hookexec
         self.pipe: IO[bytes] | None = None
+
+    def install(self) -> None:
+        self.recorder.channel.send("isolated")
+        # The parent calls no test, so the other plugins' wrappers must run in the child alone.
+        self.manager._inner_hookexec = self.in_parent
 
     def in_parent(self, name: str, methods: Any, arguments: dict[str, Any], first: bool) -> Any:
         if name != "pytest_runtest_protocol":
@@ -65,7 +67,7 @@ class Isolation:
     def run_in_child(self, item: pytest.Item, methods: Any, descriptor: int) -> None:
         try:
             self.pipe = open(descriptor, "wb")  # noqa: SIM115
-            vars(self.config.pluginmanager)["_inner_hookexec"] = self.in_child
+            self.manager._inner_hookexec = self.in_child
             self.recorder.take_over()
             try:
                 arguments = {"item": item, "nextitem": None}

@@ -49,11 +49,21 @@ class Loading:
         self.wrap_marshal()
 
     def is_wanted(self, path: object) -> bool:
-        return type(path) is str and path.startswith(self.root) and is_own(path) and path not in self.early
+        return (
+            type(path) is str
+            and path.startswith(self.root)
+            and is_own(path)
+            and path not in self.early
+        )
 
     def wrap_source_loader(self) -> None:
         loader: Any = SourceFileLoader
-        exec_plain, get_plain, loading, run = loader.exec_module, loader.get_code, self, self.runner()
+        exec_plain, get_plain, loading, run = (
+            loader.exec_module,
+            loader.get_code,
+            self,
+            self.runner(),
+        )
 
         @hidden
         def exec_module(self: Any, module: ModuleType) -> None:
@@ -81,7 +91,7 @@ class Loading:
         def exec_module(self: Any, module: Any) -> None:
             path, config = module.__spec__.origin, self.config
             name = f"{pytest.__version__} {config.getini('enable_assertion_pass_hook')}"
-            rewriter = Rewriter(name, lambda *source: rewrite.rewrite_asserts(*source, config))
+            rewriter = Rewriter(name, functools.partial(rewrite.rewrite_asserts, config=config))
             if compiled := loading.prepare(path, rewriter):
                 self._rewritten_names[module.__name__] = Path(path)
                 run(compiled, path, module)
@@ -113,7 +123,11 @@ class Loading:
         @hidden
         def run(compiled: Compiled, path: str, module: ModuleType) -> None:
             namespace = object.__getattribute__(module, "__dict__")
-            name, code, has_failed = namespace.get("__name__", ""), self.probes.arm(compiled.code), True
+            name, code, has_failed = (
+                namespace.get("__name__", ""),
+                self.probes.arm(compiled.code),
+                True,
+            )
             own_scope = self.begin(compiled, path, namespace)
             try:
                 BOOTSTRAP._call_with_frames_removed(exec, code, namespace)

@@ -157,7 +157,7 @@ class Selector:
             self.recorder = Recorder(self.collection)
             config.pluginmanager.register(self.recorder, "pawmark-recorder")
             if self.injection.values[variables.ISOLATE]:
-                Isolation(config, self.recorder)
+                Isolation(config, self.recorder).install()
         if skip:
             dropped = [items[position] for position in sorted(skip)]
             items[:] = [item for position, item in enumerate(items) if position not in skip]

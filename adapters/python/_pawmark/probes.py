@@ -164,7 +164,9 @@ class Probes:
             while frame and thread != _thread.get_ident():
                 constants = frame.f_code.co_consts
                 if any(constant is self.state for constant in constants):
-                    texts = [it for it in constants if type(it) is str and it[TAG_DIGITS:].isdigit()]
+                    texts = [
+                        it for it in constants if type(it) is str and it[TAG_DIGITS:].isdigit()
+                    ]
                     hits.update({it: None for it in texts if it[:TAG_DIGITS] in self.files})
                 frame = frame.f_back
 

@@ -15,7 +15,10 @@ from _pawmark.probes import State
 PLAIN_METACLASSES = (type, abc.ABCMeta, enum.EnumMeta)
 
 # By type: the attribute that holds the function whose results it keeps.
-CACHES: dict[type, str] = {type(functools.cache(len)): "__wrapped__", functools.cached_property: "func"}
+CACHES: dict[type, str] = {
+    type(functools.cache(len)): "__wrapped__",
+    functools.cached_property: "func",
+}
 
 members_of = vars(type)["__dict__"].__get__
 ancestors_of = vars(type)["__mro__"].__get__

@@ -33,7 +33,11 @@ def find_functions(tree: ast.AST, sites: list[dict[str, Any]]) -> list[Function]
             found.append(node)
         for child in ast.iter_child_nodes(node):
             # Most statements span no line that a function starts on.
-            if not isinstance(child, ast.stmt) or isinstance(child, DECORATED) or spans(child, lines):
+            if (
+                not isinstance(child, ast.stmt)
+                or isinstance(child, DECORATED)
+                or spans(child, lines)
+            ):
                 pending.append(child)
     found.sort(key=lambda node: (node.lineno, node.col_offset))
     places = [(node.lineno, getattr(node, "name", "<lambda>")) for node in found]
@@ -79,7 +83,9 @@ def note_allocations(body: list[ast.stmt]) -> None:
     for position, statement in reversed(list(enumerate(body))):
         target = getattr(statement, "targets", [getattr(statement, "target", None)])[0]
         callee = getattr(getattr(statement, "value", None), "func", None)
-        is_allocation = isinstance(callee, ast.Attribute) and ast.unparse(callee) == "object.__new__"
+        is_allocation = (
+            isinstance(callee, ast.Attribute) and ast.unparse(callee) == "object.__new__"
+        )
         if is_allocation and isinstance(target, ast.Name):
             body[position + 1 : position + 1] = parse(BIRTH.format(target.id), statement)
 
@@ -93,7 +99,9 @@ def prepend(text: str, body: list[ast.stmt]) -> None:
 
 def makes_code(statement: ast.stmt) -> bool:
     if isinstance(statement, ast.Expr):
-        return not (isinstance(statement.value, ast.Constant) and type(statement.value.value) is str)
+        return not (
+            isinstance(statement.value, ast.Constant) and type(statement.value.value) is str
+        )
     if isinstance(statement, ast.AnnAssign):
         return statement.value is not None or not statement.simple
     return not isinstance(statement, (ast.Global, ast.Nonlocal))

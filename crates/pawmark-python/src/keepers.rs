@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::Gate;
 use crate::conditions::Clue;
 use crate::definitions::Definition;
-use crate::imports::{Globals, dotted, is_standard};
+use crate::imports::{Globals, dotted, is_standard, split_first};
 use crate::locals::Locals;
 use crate::places::{self, ANY, Place, Places, Root, is_cache_word};
 use crate::stores::{self, Manner, Store, Uses};
@@ -229,7 +229,7 @@ impl Wrappers<'_, '_> {
             file.keep(*position, gate, &self.owners);
         }
         let origin = file.globals.resolve(&path);
-        let is_imported = file.globals.imported.contains_key(crate::imports::split_first(&path).0);
+        let is_imported = file.globals.imported.contains_key(split_first(&path).0);
         let may_be_code = is_imported
             && name.contains(char::is_lowercase)
             && (!is_standard(&origin) || origin.contains("read") || origin.contains("load"));

@@ -51,7 +51,9 @@ impl Visitor<'_> for Locals {
         match statement {
             Stmt::FunctionDef(function) => self.bound.push(function.name.to_string()),
             Stmt::ClassDef(class) => return self.bound.push(class.name.to_string()),
-            Stmt::Return(ast::StmtReturn { value: Some(value), .. }) | Stmt::Assign(ast::StmtAssign { value, .. }) | Stmt::Expr(ast::StmtExpr { value, .. }) => self.defers |= value.is_generator_expr(),
+            Stmt::Return(ast::StmtReturn { value: Some(value), .. })
+            | Stmt::Assign(ast::StmtAssign { value, .. })
+            | Stmt::Expr(ast::StmtExpr { value, .. }) => self.defers |= value.is_generator_expr(),
             Stmt::Global(global) => self.globals.extend(names(&global.names)),
             Stmt::Nonlocal(nonlocal) => self.nonlocals.extend(names(&nonlocal.names)),
             _ => {}

@@ -6,7 +6,7 @@ use std::mem;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::drafts::{Aspect, DraftId, Drafts, Group, Item, OrderedSet};
+use super::drafts::{Aspect, Draft, DraftId, Drafts, Group, Item, OrderedSet};
 use super::probes::{Sighting, Source};
 use super::reach::{Modules, Target};
 use super::states::Settler;
@@ -282,13 +282,14 @@ impl Linker<'_> {
         }
     }
 
-    /// Anything that a user of such a cache did may have filled it.
+    /// Anything that a user of such a cache did may have filled it, but the test's own function.
     fn fill_hidden_cache(&mut self, keeper: DraftId) {
         let users = reaching(&self.users(|_| true), keeper);
-        let is_test = |item: &Item| matches!(item, Item::Base(id) if self.drafts[*id].name.starts_with("test"));
-        let users = users.iter().filter(|user| self.drafts[**user].is_testing());
-        let items = users.flat_map(|user| &self.drafts[*user].items).filter(|it| !is_test(it));
-        let items: Vec<Item> = items.copied().collect();
+        let mut items: Vec<Item> = Vec::new();
+        for user in users.iter().map(|it| &self.drafts[*it]).filter(|it| it.is_testing()) {
+            let is_own = |item: &&Item| matches!(item, Item::Base(id) if is_body_of(&self.drafts[*id], user));
+            items.extend(user.items.iter().filter(|item| !is_own(item)));
+        }
         self.drafts[keeper].items.extend(items);
     }
 
@@ -324,6 +325,13 @@ impl Linker<'_> {
             self.drafts.rest(source.scope, loading);
         }
     }
+}
+
+/// As `Cart.test_sum in shop.py` is the body of `shop.py::Cart::test_sum[1]`.
+fn is_body_of(function: &Draft, test: &Draft) -> bool {
+    let called = function.name.split(' ').next().and_then(|name| name.rsplit('.').next());
+    let tested = test.name.split('[').next().and_then(|name| name.rsplit("::").next());
+    (function.kind, test.kind) == (ScopeKind::Function, ScopeKind::Test) && called == tested
 }
 
 fn reaching(users: &FxHashMap<DraftId, Vec<DraftId>>, start: DraftId) -> FxHashSet<DraftId> {
