@@ -28,6 +28,12 @@ LOOP = """
 STOP = "found = lib.ask()\nlib.asked.put(False)\nlib.thread.join()\nfound"
 POOL = "import multiprocessing\nlib.pool = multiprocessing.get_context('fork').Pool(1)\n"
 LAST_JOB = "found = lib.pool.apply(lib.f)\nlib.pool.close()\nlib.pool.join()\nfound"
+METHODS = "    def a(self): return self.b()\n", "    def b(self): return 1\n"
+FIXTURE = "import pytest\n@pytest.fixture\ndef it(request): return {}"
+GENERATING = """
+    def pytest_generate_tests(metafunc):
+        metafunc.parametrize("it", [metafunc.module.X], ids=["only"])
+"""
 REGISTRY = """
     handlers = {}
     def handles(function):
@@ -209,13 +215,87 @@ BREAKING = {
     "lazy module raises": lazily("UNUSED = 1 // <<1|0>>"),
     "lazy module imports nothing": lazily("<<|from os import absent>>"),
     "lazy module with a syntax error": lazily("def unused(): return <<1|(>>"),
+    "name read through the request": case(
+        "",
+        "it",
+        top=X,
+        takes="it",
+        spares=False,
+        files={"conftest.py": FIXTURE.format("getattr(request.module, 'X', 0)")},
+    ),
+    "name added for the request": case(
+        "",
+        "it",
+        top="<<|X = 2>>",
+        takes="it",
+        spares=False,
+        files={"conftest.py": FIXTURE.format("getattr(request.node.parent.obj, 'X', 1)")},
+    ),
+    "name read while tests are generated": case(
+        "", "it", top=X, takes="it", spares=False, files={"conftest.py": GENERATING}
+    ),
+    "caught import": case(
+        "try:\n    from PKG.extra import g\n    X = 1\nexcept ImportError:\n    X = 2",
+        "lib.X",
+        spares=False,
+        files={"extra.py": "<<def g(): pass|>>"},
+    ),
+    "class moved over an effect": case(
+        "T = []\n<<{0}{1}|{1}{0}>>".format("T.append(0)\n", "class C: n = len(T)\n"), "lib.C.n"
+    ),
+    "default moved over an effect": case(
+        "T = []\n<<{0}{1}|{1}{0}>>".format("T.append(0)\n", "def f(n=len(T)): return n\n")
+    ),
+    "patch by another test's import": case(
+        "class C: n = 0",
+        "lib.C.n",
+        spares=False,
+        files={
+            "test_other.py": "import PKG.patch",
+            "patch.py": "from PKG.lib import C\nC.n = <<1|2>>",
+        },
+    ),
+    "patch added to another test": case(
+        "T = [0]",
+        "len(lib.T)",
+        spares=False,
+        files={"test_other.py": "from PKG import lib\n<<|lib.T.append(0)>>"},
+    ),
+    "standard submodule no longer imported": case(
+        "<<import wsgiref.headers|>>", "import wsgiref\nlen([wsgiref.headers])", spares=False
+    ),
+    "call with a harmless name": case(
+        "class C:\n    def join(self, n): self.n = n\nit = C()\nit.join(<<1|2>>)",
+        "lib.it.n",
+        spares=False,
+    ),
+    "forward reference in an alias": case(
+        "import typing\nfrom PKG.types import T\nA = typing.List['list[T]']\ndef f(a: A): pass",
+        "import typing\n'int' in str(typing.get_type_hints(lib.f))",
+        files={"types.py": "T = <<int|str>>"},
+    ),
+    "methods listed through a variable": case(
+        "class C:\n<<{0}{1}|{1}{0}>>".format(*METHODS) + "def f(cls): return [*vars(cls)]",
+        "lib.f(lib.C).index('a') < lib.f(lib.C).index('b')",
+    ),
+    "method moved over a use of its name": case(
+        "class C:\n<<{0}{1}|{1}{0}>>".format(
+            "    def a(s, k=int): return k(1)\n", "    def int(s): pass\n"
+        ),
+        "lib.C().a()",
+    ),
+    "class shown to its member": case(
+        "R = []\nclass F:\n    def __set_name__(self, owner, _): R.append(owner)\n"
+        f"class C:\n    f = F()\n    {X}",
+        "lib.R[0].X",
+        spares=False,
+    ),
     "latin-1": case("# coding: latin-1\ndef f(): return ord('<<é|ê>>') - 232", spares=False),
     "CRLF": case("def f():\r\n    return <<1|2>>\r"),
     "BOM": case(f"\ufeff{F}"),
 }
 
 TWO = "def f(): return g()\n", "def g(): return 1\n"
-METHODS = "    def a(self): return self.b()\n", "    def b(self): return 1\n"
 HARMLESS = {
     "comment": case("<<|# Above.\n\n>>def f():\n    return 1<<|  # Beside.>>"),
     "layout": case(

@@ -113,9 +113,16 @@ LOCALS = """
     def keeper(a): return TABLE.setdefault(a, sorted(vars()))
 """
 
+FRAME = """
+    import sys
+    TABLE = {}
+    def names(): return sorted(sys._getframe(1).f_locals)
+    def keeper(a): return TABLE.setdefault(a, names())
+"""
+
 TOP = """
 import dis, inspect, io, marshal, pdb, pickle, subprocess, sys, traceback, types
-import cloudpickle, pytest, lib, own_locals
+import cloudpickle, pytest, lib, own_frame, own_locals
 FUNCTIONS = [it for it in vars(lib).values() if inspect.isfunction(it)]
 CODE = [it.__code__ for it in FUNCTIONS]
 """
@@ -144,7 +151,7 @@ VIEWS = {
     "flags": "seen = [it.co_flags for it in CODE]",
     "names": "seen = sorted(vars(lib)), sorted(vars(lib.Thing)), lib.__file__",
     "closures": "seen = inspect.getclosurevars(lib.closure(1)).nonlocals",
-    "locals": "seen = own_locals.plain(1), own_locals.keeper(1)",
+    "locals": "seen = own_locals.plain(1), own_locals.keeper(1), own_frame.keeper(1)",
     "pickling": "seen = pickle.dumps([lib.plain, lib.cached, lib.Thing()])",
     "pickled_code": """
         cloudpickle.register_pickle_by_value(lib)
@@ -210,7 +217,7 @@ def views(runner):
         show = "print('\\nSEEN', {!r}, repr(seen))"
         tests = [function(f"test_{it}()", f"{tidy(VIEWS[it])}\n{show.format(it)}") for it in VIEWS]
         project.write({"lib.py": LIB, "test_views.py": TOP + "".join(tests)})
-        project.write({"own_locals.py": LOCALS, "test_wrong.py": FAILURES})
+        project.write({"own_frame.py": FRAME, "own_locals.py": LOCALS, "test_wrong.py": FAILURES})
         project.command = "pytest -qs --showlocals --tb=short"
         runs = [project.shell(project.command), *(project.run(flags="--all") for _ in range(2))]
         (tour,) = (it for it in project.report("export")["tests"] if "trace_ev" in it["name"])

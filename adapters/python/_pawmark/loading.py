@@ -6,7 +6,7 @@ import functools
 import marshal
 import sys
 from _io import FileIO
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
@@ -19,13 +19,17 @@ from _pytest.assertion import rewrite
 from _pawmark.channel import Channel
 from _pawmark.compiler import PLAIN, Compiled, Compiler, Rewriter, without_probes
 from _pawmark.custody import NOBODY, Custody
-from _pawmark.modules import BOOTSTRAP, file_of, hidden, is_own
+from _pawmark.modules import BOOTSTRAP, attribute, file_of, hidden, is_own
 from _pawmark.probes import Probes
 from _pawmark.values import hides_calls, is_class_of, is_watched
 
 # Pytest imports test files and plugins by name, and then looks only for tests, fixtures and hooks.
 COLLECTORS = ("_pytest.config", "_pytest.pathlib")
 IMPORT_SYSTEM = ("importlib", "_frozen_importlib", "_pawmark")
+
+
+def is_pytests(frame: FrameType) -> bool:
+    return str(frame.f_globals.get("__name__")).startswith("_pytest.")
 
 
 class Loading:
@@ -47,6 +51,7 @@ class Loading:
         self.wrap_source_loader()
         self.wrap_rewriter()
         self.wrap_marshal()
+        self.wrap_test_modules()
 
     def is_wanted(self, path: object) -> bool:
         return (
@@ -113,6 +118,28 @@ class Loading:
 
         marshal.dumps = dumps
 
+    def wrap_test_modules(self) -> None:
+        """Pytest hands a test's module to fixtures and hooks, as in `request.module`."""
+
+        def handing(get: Callable[[Any], Any]) -> Callable[[Any], Any]:
+            @hidden
+            def hand(node: Any) -> Any:
+                module, caller = get(node), sys._getframe(1)
+                if caller.f_code.co_name == "module" and is_pytests(caller):
+                    caller = caller.f_back or caller
+                if not is_pytests(caller):
+                    self.reached(str(attribute(module, "__name__")), (), caller)
+                return module
+
+            return hand
+
+        collector: Any = pytest.Module
+        generator: Any = pytest.Metafunc
+        collector.obj = collector.obj.getter(handing(collector.obj.fget))
+        generator.module = property(
+            handing(lambda it: vars(it)["module"]), lambda it, value: vars(it).update(module=value)
+        )
+
     def prepare(self, path: str, rewriter: Rewriter) -> Compiled | None:
         if not self.is_wanted(path):
             return None
@@ -162,7 +189,7 @@ class Loading:
         values = [(str(key), value) for key, value in list(namespace.items())]
         self.channel.note("loaded", tag, *(key for key, it in values if hides_calls(it, name)))
         if watched := [key for key, it in values if is_class_of(it, name) and is_watched(it)]:
-            self.channel.note("sees", NOBODY, name, *watched)
+            self.channel.note("sees", NOBODY, name, *(f"{it}.__dict__" for it in watched))
 
     def is_statement(self, frame: FrameType) -> bool:
         """Whether a frame runs probed code, whose source shows what it takes from an import."""

@@ -29,9 +29,11 @@ def is_class_of(value: object, module: str) -> bool:
 
 
 def is_watched(cls: type) -> bool:
-    """Whether making a class showed it to a metaclass or a base."""
+    """Whether making a class showed it to a metaclass, a base or a member."""
     watchers = [it for it in ancestors_of(cls)[1:-1] if "__init_subclass__" in members_of(it)]
     watchers += [] if type(cls) in PLAIN_METACLASSES else [type(cls)]
+    for kind in [type(it) for it in members_of(cls).values() if type(it) is not FunctionType]:
+        watchers += [it for it in ancestors_of(kind) if "__set_name__" in members_of(it)]
     homes = (sys.modules.get(members_of(it).get("__module__", "")) for it in watchers)
     return not all(is_standard(file_of(home)) for home in homes)
 

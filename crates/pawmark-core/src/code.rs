@@ -21,6 +21,8 @@ pub enum Unit {
     Names,
     /// All the top-level code that can fail.
     TopLevel,
+    /// The top-level statements that change what the file imported.
+    Patches,
 }
 
 impl Unit {
@@ -32,6 +34,7 @@ impl Unit {
             Unit::Effect(_) => format!("a top-level statement in {place}"),
             Unit::Names => format!("the list of names in {place}"),
             Unit::TopLevel => format!("the top-level code in {place}"),
+            Unit::Patches => format!("a change to another module in {place}"),
         }
     }
 }
@@ -48,6 +51,8 @@ pub enum Mention {
     Load { module: String, path: String },
     /// Any name of any module.
     Everything,
+    /// The list of names of any module.
+    EveryList,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -109,6 +114,7 @@ pub struct Outline {
     pub stars: Vec<String>,
     pub names: Digest,
     pub top_level: Piece,
+    pub patches: Option<Piece>,
 }
 
 impl Outline {
@@ -120,6 +126,7 @@ impl Outline {
             }
             Unit::Name(name) => Some(&self.bindings.get(name)?.piece),
             Unit::Effect(position) => Some(&self.effects.get(*position as usize)?.piece),
+            Unit::Patches => self.patches.as_ref(),
             Unit::Names | Unit::TopLevel => None,
         }
     }

@@ -89,6 +89,11 @@ impl Input {
         Self::new(Key::Unseen(what), State::Unknown)
     }
 
+    /// Every test rests on each probed file staying free of patches. That is no use of the file.
+    pub fn is_safeguard(&self) -> bool {
+        matches!((&self.key, self.state), (Key::Code(_, Unit::Patches), State::Absent))
+    }
+
     pub fn accepts(&self, now: State) -> bool {
         now != State::Unknown && (now == self.state || Some(now) == self.left)
     }

@@ -62,6 +62,9 @@ pub fn outline(
         }
         sites.push((definition.offset, site));
     }
+    if traits.sees_locals && sites.iter().any(|(_, site)| !site.gates.is_empty()) {
+        traits.sees_probes = Some("a frame's locals");
+    }
     sites.sort_by_key(|(offset, _)| *offset);
     sites.into_iter().map(|(_, site)| site).collect()
 }

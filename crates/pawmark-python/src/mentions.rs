@@ -14,6 +14,9 @@ use crate::locals::Locals;
 const REACH_EVERYTHING: [&str; 5] =
     ["__globals__", "__subclasses__", "f_globals", "get_objects", "getmodule"];
 const SEE_POSITIONS: [&str; 3] = ["co_firstlineno", "f_lineno", "tb_lineno"];
+const SEE_LOCALS: [&str; 4] = ["co_nlocals", "co_varnames", "f_locals", "getargvalues"];
+/// The usual names of a variable that holds some class.
+const ANY_CLASS: [&str; 7] = ["__class__", "base", "class_", "cls", "klass", "kls", "owner"];
 const SEE_BYTECODE: [&str; 5] = ["co_code", "co_consts", "co_lines", "co_names", "co_stacksize"];
 /// These work on the bytecode or the line numbers of their caller's functions.
 #[rustfmt::skip]
@@ -26,6 +29,8 @@ const READ_BYTECODE: &[&str] = &[
 #[derive(Default)]
 pub struct Traits {
     pub sees_positions: bool,
+    /// Of any of its functions.
+    pub sees_locals: bool,
     pub sees_probes: Option<&'static str>,
 }
 
@@ -92,6 +97,7 @@ impl<'run> Mentions<'run> {
 
     fn attribute(&mut self, name: &str) {
         self.found.extend(REACH_EVERYTHING.contains(&name).then_some(Mention::Everything));
+        self.traits.sees_locals |= SEE_LOCALS.contains(&name);
         self.traits.sees_positions |= SEE_POSITIONS.contains(&name);
         if let Some(word) = SEE_BYTECODE.into_iter().find(|word| *word == name) {
             self.traits.sees_probes = Some(word);
@@ -108,7 +114,7 @@ impl<'run> Mentions<'run> {
         if !text.chars().all(|it| is_part(it) || it == ':') {
             return;
         }
-        if self.scopes.is_empty() && !self.globals.imported.contains_key(text) {
+        if self.scopes.is_empty() {
             self.mention_if_global(text);
         }
         if let Some((module, path)) = text.split_once(['.', ':'])
@@ -138,9 +144,20 @@ impl<'run> Mentions<'run> {
             ("dir" | "locals" | "vars", None) => self.lists_locals |= call.func.is_name_expr(),
             ("vars", Some(subject)) => {
                 dotted(subject).into_iter().for_each(|path| self.mention(&join(&path, "__dict__")));
+                self.members_of(subject);
             }
             _ => {}
         }
+    }
+
+    fn members_of(&mut self, subject: &Expr) {
+        let is_class = match subject {
+            Expr::Name(name) => ANY_CLASS.contains(&name.id.as_str()),
+            Expr::Attribute(attribute) => ANY_CLASS.contains(&attribute.attr.as_str()),
+            Expr::Call(call) => dotted(&call.func).is_some_and(|callee| callee == "type"),
+            _ => false,
+        };
+        self.found.extend(is_class.then_some(Mention::EveryList));
     }
 
     fn comprehension(&mut self, whole: &Expr, clauses: &[ast::Comprehension]) {
@@ -180,15 +197,27 @@ impl Visitor<'_> for Mentions<'_> {
     }
 
     fn visit_expr(&mut self, expression: &Expr) {
+        if let Some(it) = expression.as_attribute_expr().filter(|it| &it.attr == "__dict__") {
+            self.members_of(&it.value);
+        }
         match expression {
             Expr::Name(name) if name.ctx.is_store() && self.scopes.is_empty() => return,
             Expr::Name(_) | Expr::Attribute(_) if let Some(path) = dotted(expression) => {
                 path.split('.').for_each(|name| self.attribute(name));
+                let lists = |(class, _): (&str, _)| ANY_CLASS.iter().any(|it| class.ends_with(it));
+                self.found.extend(
+                    path.split_once(".__dict__.").is_some_and(lists).then_some(Mention::EveryList),
+                );
                 return self.mention(&path);
             }
             Expr::Attribute(attribute) => self.attribute(&attribute.attr),
             Expr::Subscript(subscript) if self.is_own_module(subscript) => {
                 return self.mention("globals");
+            }
+            // As in `Optional["Item"]`.
+            Expr::Subscript(subscript) if self.scopes.is_empty() => {
+                self.visit_expr(&subscript.value);
+                return self.visit_annotation(&subscript.slice);
             }
             Expr::StringLiteral(literal) => return self.text(literal.value.to_str()),
             Expr::Call(call) => self.call(call),

@@ -1,5 +1,8 @@
 //! Whether top-level code does nothing but bind names.
 
+use std::slice;
+
+use ruff_python_ast::helpers::any_over_body;
 use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{self as ast, Expr, Stmt};
 
@@ -41,6 +44,9 @@ const PURE_METHODS: &[&str] = &[
 /// Standard modules whose import changes the process, or how the importer is compiled.
 const LOUD_IMPORTS: [&str; 6] =
     ["__future__", "antigravity", "readline", "rlcompleter", "site", "this"];
+const ALWAYS_LOADED: [&str; 2] = ["collections.abc", "os.path"];
+const CHANGING_METHODS: [&str; 9] =
+    ["add", "append", "clear", "extend", "insert", "pop", "remove", "setdefault", "update"];
 
 pub fn is_beneath(path: &str, roots: &[&str]) -> bool {
     let is_under =
@@ -53,12 +59,15 @@ pub fn is_pure_callee(callee: &Expr, globals: &Globals) -> bool {
     callee.as_attribute_expr().is_some_and(is_method)
         || globals.resolve_callee(callee).is_some_and(|path| match path.strip_prefix("builtins.") {
             Some(name) => !IMPURE_BUILTINS.contains(&name),
-            None => is_beneath(&path, PURE),
+            None => is_beneath(&path, PURE) && path != "enum.global_enum",
         })
 }
 
 pub fn is_loud(import: &Alias) -> bool {
-    import.name == "*" || !is_standard(&import.loads) || is_beneath(&import.loads, &LOUD_IMPORTS)
+    // Loading a submodule gives its package an attribute, for every importer of the package.
+    let is_submodule = import.loads.contains('.') && !ALWAYS_LOADED.contains(&&*import.loads);
+    let is_listed = is_beneath(&import.loads, &LOUD_IMPORTS);
+    import.name == "*" || !is_standard(&import.loads) || is_submodule || is_listed
 }
 
 /// Python and pytest look these names up in every module.
@@ -72,6 +81,32 @@ pub fn has_effect(statement: &Stmt, globals: &Globals) -> bool {
     let mut search = Search { globals, found: false };
     search.visit_stmt(statement);
     search.found
+}
+
+/// Whether it changes something that the file imported, and so for those who never import the file.
+pub fn patches(statement: &Stmt, globals: &Globals) -> bool {
+    any_over_body(slice::from_ref(statement), |expression: &Expr| {
+        let changed = match expression {
+            Expr::Attribute(ast::ExprAttribute { ctx, value, .. })
+            | Expr::Subscript(ast::ExprSubscript { ctx, value, .. })
+                if !ctx.is_load() =>
+            {
+                Some(&**value)
+            }
+            Expr::Call(call) => match &*call.func {
+                Expr::Attribute(it) if CHANGING_METHODS.contains(&it.attr.as_str()) => {
+                    Some(&*it.value)
+                }
+                Expr::Name(it) if it.id == "setattr" => call.arguments.args.first(),
+                _ => None,
+            },
+            _ => None,
+        };
+        let path = changed.and_then(|it| globals.resolve_callee(it));
+        path.is_some_and(|path| {
+            globals.imported.values().any(|origin| is_beneath(&path, &[origin]))
+        })
+    })
 }
 
 /// Whether something other than the class's own users can see all of it, or its subclasses.
@@ -122,6 +157,8 @@ impl Visitor<'_> for Search<'_> {
             }),
             // `+=` may change an object that has other names.
             Stmt::AugAssign(_) | Stmt::With(_) => true,
+            // Nobody computes a value only to drop it.
+            Stmt::Expr(it) => !it.value.is_literal_expr(),
             _ => aliases(statement).iter().any(is_loud),
         };
         visitor::walk_stmt(self, statement);

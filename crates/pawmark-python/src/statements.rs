@@ -5,7 +5,7 @@ use std::slice;
 use pawmark_core::code::{Binding, Effect, Mention, Outline, Piece};
 use pawmark_core::digest::Digest;
 use ruff_python_ast::comparable::ComparableArguments;
-use ruff_python_ast::helpers::is_docstring_stmt;
+use ruff_python_ast::helpers::{any_over_body, is_docstring_stmt};
 use ruff_python_ast::visitor::Visitor;
 use ruff_python_ast::{self as ast, Stmt};
 use ruff_text_size::Ranged;
@@ -75,12 +75,19 @@ impl Sorter<'_> {
             self.fallible.push(as_written);
             self.outline.top_level.mentions.extend(piece.mentions.iter().cloned());
         }
-        piece.mentions.retain(|mention| !matches!(mention, Mention::Load { .. }));
+        // A plain import that fails is noticed as the module loads. Another may be caught.
+        let is_import = statement.is_import_stmt() || statement.is_import_from_stmt();
+        piece.mentions.retain(|mention| !is_import || !matches!(mention, Mention::Load { .. }));
+        if purity::patches(statement, self.globals) {
+            let patches = self.outline.patches.get_or_insert_default();
+            (patches.digest, patches.line) =
+                (fingerprint::of((patches.digest, piece.digest)), piece.line);
+            patches.mentions.extend(piece.mentions.iter().cloned());
+        }
         if bound == ["__all__"] && is_literal_list(statement) {
             piece.mentions.clear();
         }
 
-        let is_import = statement.is_import_stmt() || statement.is_import_from_stmt();
         let is_hook = bound.iter().any(|name| purity::is_hook(name));
         match &*statement {
             Stmt::ClassDef(class) if !is_hook && !purity::is_open_class(class, self.globals) => {
@@ -140,13 +147,12 @@ impl Sorter<'_> {
             _ => None,
         };
         let versions: Vec<Option<u32>> = mentions.iter().filter_map(version).collect();
-        let (start, is_definition) = match statement {
-            Stmt::FunctionDef(function) => (function.name.start(), true),
-            Stmt::ClassDef(class) => (class.name.start(), true),
-            _ => (statement.start(), false),
+        let start = match statement {
+            Stmt::FunctionDef(function) => function.name.start(),
+            Stmt::ClassDef(class) => class.name.start(),
+            _ => statement.start(),
         };
-        let effects =
-            (!is_definition && !versions.is_empty()).then_some(self.outline.effects.len());
+        let effects = (!versions.is_empty()).then_some(self.outline.effects.len());
         let digest = fingerprint::of((fingerprint::of_statements([statement]), versions, effects));
         Piece { digest, line: self.source.line(start), mentions }
     }
@@ -178,10 +184,18 @@ fn is_literal_list(statement: &Stmt) -> bool {
 /// the class binds, as they were written.
 fn sort_methods(class: &mut ast::StmtClassDef, globals: &Globals) -> Vec<String> {
     let bound = Locals::of_statements(&class.body).bound;
-    class.body.sort_by_cached_key(|member| {
+    let movable = |member: &Stmt| {
         let name = member.as_function_def_stmt()?.name.to_string();
         let is_alone = bound.iter().filter(|other| **other == name).count() == 1;
         (is_alone && !purity::has_effect(member, globals)).then_some(name)
-    });
+    };
+    // What a name means in the class's body depends on whether the method stands above.
+    let names: Vec<String> = class.body.iter().filter_map(movable).collect();
+    let is_method = |it: &ast::Expr| {
+        it.as_name_expr().is_some_and(|it| names.iter().any(|name| name == it.id.as_str()))
+    };
+    if !any_over_body(&class.body, is_method) {
+        class.body.sort_by_cached_key(movable);
+    }
     bound
 }

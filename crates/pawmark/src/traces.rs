@@ -52,6 +52,7 @@ pub fn export(project: &Project, output: &TraceOutput, direct: bool) -> Result<E
         for id in scopes.flat_map(|reached| &reached.scope.inputs) {
             let input = records.input(*id)?;
             let (path, is_folder) = match (&input.key, input.left.unwrap_or(input.state)) {
+                _ if input.is_safeguard() => continue,
                 (Key::Code(path, unit), _) => {
                     if let Unit::Function(function) = unit {
                         functions.entry(name).or_default().insert(format!("{path}::{function}"));

@@ -179,7 +179,7 @@ impl<'run> Target<'run> {
         for (position, reached) in closure.iter().enumerate() {
             for id in reached.scope.inputs.iter().filter(|id| inputs.insert(**id)) {
                 let input = records.input(*id)?;
-                if within.is_none() && self.is_within(&input.key) {
+                if within.is_none() && self.is_within(&input.key) && !input.is_safeguard() {
                     within = Some((position, input));
                 } else if within.is_none() && listed.is_none() && self.is_listed_by(&input.key) {
                     listed = Some((position, input));

@@ -65,7 +65,7 @@ impl Attribution {
                 items: FxHashMap::default(),
                 unfilled: Vec::new(),
             };
-            linker.link(&code.sightings);
+            linker.link(runner.scope, &code.sightings);
             if !runner.is_isolated {
                 first_calls::inherit(&code.sources, &mut self.drafts);
             }
@@ -88,7 +88,7 @@ impl Attribution {
 }
 
 impl Linker<'_> {
-    fn link(mut self, sightings: &BTreeMap<Sighting, DraftId>) {
+    fn link(mut self, runner: DraftId, sightings: &BTreeMap<Sighting, DraftId>) {
         let (sources, hidden) = (self.sources, self.find_served());
         for (at, source) in sources.iter().enumerate() {
             self.link_functions(at, source);
@@ -103,6 +103,7 @@ impl Linker<'_> {
         self.spread_keepers();
         // Being assigned at import does not make a cache's content reach every importer.
         (0..sources.len()).for_each(|at| self.link_effects(at, true));
+        (0..sources.len()).for_each(|at| self.link_patches(at, runner));
         self.fill();
         self.link_loading();
         hidden.into_iter().for_each(|keeper| self.fill_hidden_cache(keeper));
@@ -182,6 +183,16 @@ impl Linker<'_> {
         let effects = source.outline.effects.iter().filter(|it| it.is_assignment == assignments);
         for mention in effects.flat_map(|effect| &effect.piece.mentions) {
             self.mention(source.scope, at, mention);
+        }
+    }
+
+    /// What a file does to another module reaches tests that never import the file.
+    fn link_patches(&mut self, at: usize, runner: DraftId) {
+        if self.paths[at].is_some() {
+            self.add_unit(runner, at, Unit::Patches);
+            for mention in self.sources[at].outline.patches.iter().flat_map(|it| &it.mentions) {
+                self.mention(runner, at, mention);
+            }
         }
     }
 

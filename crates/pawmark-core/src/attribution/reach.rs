@@ -58,6 +58,7 @@ impl<'run> Modules<'run> {
                 walk.enter(&self.absolute(from, module), path);
             }
             Mention::Everything => walk.targets.extend((0..self.sources.len()).map(Target::Whole)),
+            Mention::EveryList => walk.targets.extend((0..self.sources.len()).map(Target::Names)),
         }
         walk.targets
     }

@@ -118,7 +118,10 @@ impl<'run> Comparison<'run> {
                     Key::Code(path, unit) => {
                         let outline = self.outlines.entry(path.clone());
                         let outline = outline.or_insert_with(|| self.world.outline(path));
-                        outline.as_ref().map_or(State::Unknown, |outline| outline.state(unit))
+                        // A file that is gone, or cannot run, patches nothing.
+                        let lost =
+                            if *unit == Unit::Patches { State::Absent } else { State::Unknown };
+                        outline.as_ref().map_or(lost, |outline| outline.state(unit))
                     }
                     key => self.context.state(key).unwrap_or_else(|| self.world.state(key)),
                 };
