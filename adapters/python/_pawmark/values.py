@@ -34,8 +34,8 @@ def is_watched(cls: type) -> bool:
     watchers += [] if type(cls) in PLAIN_METACLASSES else [type(cls)]
     for kind in [type(it) for it in members_of(cls).values() if type(it) is not FunctionType]:
         watchers += [it for it in ancestors_of(kind) if "__set_name__" in members_of(it)]
-    homes = (sys.modules.get(members_of(it).get("__module__", "")) for it in watchers)
-    return not all(is_standard(file_of(home)) for home in homes)
+    homes = {str(members_of(it).get("__module__", "builtins")) for it in watchers} - {"builtins"}
+    return not all(is_standard(file_of(sys.modules.get(home))) for home in homes)
 
 
 def hides_calls(value: object, module: str) -> bool:

@@ -69,7 +69,7 @@ def weave(function: Function, site: dict[str, Any], tag: str) -> None:
         probes.append((f"KEEPER_ = {opening}", f"((KEEPER_ := {opening}) and None)"))
         resume = f"{mark} or (KEEPER_ := GATE_ and {token})"
     if site["resumes"]:
-        Resumptions(mark, resume, bool(site["gates"])).generic_visit(function)
+        Resumptions(probes[0][0], mark, resume, bool(site["gates"])).generic_visit(function)
     if isinstance(function, ast.Lambda):
         function.body = preceded(" or ".join(it for _, it in probes), function.body)
         return
@@ -140,16 +140,16 @@ def preceded(text: str, value: ast.expr) -> ast.expr:
 class Resumptions(ast.NodeTransformer):
     """Probes each point where a function goes on. A keeper is closed while it yields."""
 
-    def __init__(self, mark: str, resume: str, keeps: bool) -> None:
-        self.mark, self.resume, self.keeps = mark, resume, keeps
+    def __init__(self, statement: str, mark: str, resume: str, keeps: bool) -> None:
+        self.statement, self.mark, self.resume, self.keeps = statement, mark, resume, keeps
         self.is_inside = False
 
     def generic_visit(self, node: ast.AST) -> ast.AST:
         if not self.is_inside:
             self.is_inside = True
             body = vars(node)["body"]
-            is_block = isinstance(body, list)
-            vars(node)["body"] = [*map(self.visit, body)] if is_block else self.visit(body)
+            holder = ast.Module(body, []) if isinstance(body, list) else ast.Expression(body)
+            vars(node)["body"] = vars(super().generic_visit(holder))["body"]
         elif not isinstance(node, (*FUNCTIONS, ast.ClassDef)):
             super().generic_visit(node)
         return node
@@ -164,6 +164,13 @@ class Resumptions(ast.NodeTransformer):
         if self.keeps:
             node.value = self.then(node.value or expression("None", node), "KEEPER_ := None", node)
         return self.then(node, self.resume, node)
+
+    def visit_Expr(self, node: ast.Expr) -> ast.AST | list[ast.stmt]:
+        """Most yields stand alone, and a statement after them costs less."""
+        if self.keeps or not isinstance(node.value, ast.Yield):
+            return self.generic_visit(node)
+        self.generic_visit(node.value)
+        return [node, *parse(self.statement, node.value)]
 
     def visit_Await(self, node: ast.Await | ast.YieldFrom) -> ast.expr:
         self.generic_visit(node)

@@ -23,9 +23,9 @@ use self::source::Source;
 /// Changes whenever the results for some source may.
 pub const VERSION: &str = env!("ANALYSIS_VERSION");
 
-/// Walking a tree recurses, and the tree can be as deep as its text is long. Unused stack is free.
+/// Parsing and dropping a tree recurse, and the tree can be as deep as its text is long. Unused stack is free.
 const STACK_BYTES_PER_BYTE: usize = 512;
-const LEAST_STACK_BYTES: usize = 1 << 20;
+const LEAST_STACK_BYTES: usize = 16 << 20;
 
 pub struct Analysis {
     pub outline: Outline,

@@ -1,9 +1,11 @@
 //! A file's bytes as the text that Python would read.
 
-use ruff_python_ast::Stmt;
+use ruff_python_ast::visitor::{Visitor, walk_expr};
+use ruff_python_ast::{Expr, Stmt};
 use ruff_text_size::TextSize;
 
 const MAX_BYTES: usize = 2 << 20;
+const MAX_DEPTH: usize = 500;
 
 /// Why a file counts as a whole.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -14,6 +16,8 @@ pub enum Refusal {
     Encoding,
     #[error("line {0} cannot be parsed")]
     Syntax(u32),
+    #[error("an expression in it is nested deeper than the limit of {MAX_DEPTH}")]
+    TooDeep,
     #[error("it uses {0}, which could see the probes")]
     Sees(&'static str),
 }
@@ -40,14 +44,33 @@ impl Source {
     }
 
     pub fn parse(&self) -> Result<Vec<Stmt>, Refusal> {
-        match ruff_python_parser::parse_module(&self.text) {
-            Ok(parsed) => Ok(parsed.into_syntax().body.into_iter().collect()),
-            Err(error) => Err(Refusal::Syntax(self.line(error.location.start()))),
-        }
+        let parsed = ruff_python_parser::parse_module(&self.text);
+        let parsed = parsed.map_err(|error| Refusal::Syntax(self.line(error.location.start())))?;
+        let statements: Vec<Stmt> = parsed.into_syntax().body.into_iter().collect();
+        let mut gauge = Gauge::default();
+        gauge.visit_body(&statements);
+        if gauge.is_too_deep { Err(Refusal::TooDeep) } else { Ok(statements) }
     }
 
     pub fn line(&self, offset: TextSize) -> u32 {
         self.line_starts.partition_point(|start| *start <= offset.to_usize()) as u32 + 1
+    }
+}
+
+#[derive(Default)]
+struct Gauge {
+    depth: usize,
+    is_too_deep: bool,
+}
+
+impl Visitor<'_> for Gauge {
+    fn visit_expr(&mut self, expression: &Expr) {
+        self.is_too_deep |= self.depth == MAX_DEPTH;
+        if !self.is_too_deep {
+            self.depth += 1;
+            walk_expr(self, expression);
+            self.depth -= 1;
+        }
     }
 }
 

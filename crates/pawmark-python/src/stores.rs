@@ -1,7 +1,7 @@
 //! Where a function stores values, and under which conditions.
 
 use ruff_python_ast::visitor::{self, Visitor};
-use ruff_python_ast::{self as ast, BoolOp, ExceptHandler, Expr, Stmt};
+use ruff_python_ast::{self as ast, BoolOp, ExceptHandler, Expr, Pattern, Stmt};
 
 use crate::conditions::{self, Clue};
 use crate::imports;
@@ -205,7 +205,10 @@ impl Finder<'_> {
                 return self.attempt(&it.body, leaves(&it.body));
             }
             Stmt::While(it) => self.learn(&it.test, true),
-            Stmt::Match(it) => self.learn(&it.subject, false),
+            Stmt::Match(it) => {
+                let may_lack = it.cases.iter().any(|case| matches_nothing(&case.pattern));
+                self.learn(&it.subject, !may_lack);
+            }
             // A search for an entry that was made before.
             Stmt::For(it)
                 if it.body.iter().any(|it| it.as_if_stmt().is_some_and(|it| leaves(&it.body))) =>
@@ -255,4 +258,13 @@ impl Visitor<'_> for Finder<'_> {
 
 fn leaves(body: &[Stmt]) -> bool {
     matches!(body.last(), Some(Stmt::Return(_) | Stmt::Continue(_) | Stmt::Break(_)))
+}
+
+/// Whether a case can tell a missing value from a present one, as `None` and `Entry()` do.
+fn matches_nothing(pattern: &Pattern) -> bool {
+    match pattern {
+        Pattern::MatchOr(it) => it.patterns.iter().any(matches_nothing),
+        Pattern::MatchAs(_) | Pattern::MatchValue(_) => false,
+        _ => true,
+    }
 }

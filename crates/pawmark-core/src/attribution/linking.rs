@@ -190,8 +190,11 @@ impl Linker<'_> {
     fn link_patches(&mut self, at: usize, runner: DraftId) {
         if self.paths[at].is_some() {
             self.add_unit(runner, at, Unit::Patches);
-            for mention in self.sources[at].outline.patches.iter().flat_map(|it| &it.mentions) {
-                self.mention(runner, at, mention);
+            let mentions = self.sources[at].outline.patches.iter().flat_map(|it| &it.mentions);
+            let targets = mentions.flat_map(|mention| self.modules.reach(at, mention));
+            for target in targets.filter(|target| matches!(target, Target::Name(..))) {
+                let item = self.item(target);
+                self.drafts[runner].items.insert(item);
             }
         }
     }
