@@ -379,3 +379,26 @@ def test_a_lazily_imported_module_may_parse_and_yet_not_compile(suite):
     suite.expect("a")
     suite.write({"lazy.py": "def used(): pass\ndef unused(): await used()"})
     suite.expect("a", code=1)
+
+
+REGISTER = "ALL = []\ndef add(): ALL.append(1)\ndef drop(): ALL.pop()\nON = False\n"
+CHANGES = {
+    "registry": ("lib.add()", "lib.drop()"),
+    "attribute": ("lib.ON = True", "lib.ON = False"),
+    "variable": ("os.environ['ON'] = '1'", "del os.environ['ON']"),
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_failure_before_the_clean_up_brings_the_later_tests_back(suite, change):
+    do, undo = CHANGES[change]
+    clean = "import lib; assert not (lib.ALL or lib.ON or os.getenv('ON'))"
+    suite.write({"lib.py": f"{REGISTER}def f(): return 1\ndef g(): return 1"})
+    guarded = f"import lib\n{do}\ntry: assert lib.g() == 1\nfinally: {undo}"
+    suite.tests(a=clean, b=guarded, c=f"import lib\n{do}\nassert lib.f() == 1\n{undo}")
+    suite.tests(d=clean, e="import lib; lib.f()", f=clean)
+    suite.expect("a b c d e f")
+    suite.edit("sed -i 's/f(): return 1/f(): return 22/' lib.py")
+    result = suite.expect("c d e f", code=1)
+    assert "3 failed, 1 passed, 2 deselected" in result.out
+    assert "test_c failed after changing a global" in result.err

@@ -26,6 +26,7 @@ class Compiled(NamedTuple):
     tag: str
     code: CodeType
     keepers: list[str]
+    spoilers: list[str]
 
 
 class Rewriter(NamedTuple):
@@ -99,7 +100,8 @@ class Compiler:
             if site["unit"] is not None:
                 weaving.weave(functions[position], site, tag)
         keepers = [f"{tag}{site['unit']}+" for site in sites if site["gates"]]
-        return Compiled(tag, compile(tree, path, "exec", dont_inherit=True), keepers)
+        spoilers = [f"{tag}{site['unit']}" for site in sites if site["spoils"]]
+        return Compiled(tag, compile(tree, path, "exec", dont_inherit=True), keepers, spoilers)
 
     def save(self, name: str, content: bytes) -> None:
         draft = f"{self.folder}/{name}.{getpid()}.{id(content)}"

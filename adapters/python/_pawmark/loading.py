@@ -183,6 +183,7 @@ class Loading:
         self.custody.namespaces[self.probes.state.address(namespace)] = namespace
         for keeper in compiled.keepers:
             self.probes.add_keeper(keeper)
+        self.probes.spoilers.update(compiled.spoilers)
         return own_scope
 
     def end(self, tag: str, name: str, namespace: dict[str, Any]) -> None:

@@ -69,6 +69,8 @@ class Selector:
         self.has_workers = False
         self.is_broken = False
         self.skipped: list[str] = []
+        # All the tests, in order, while those that were dropped can be put back.
+        self.found: list[pytest.Item] = []
         for name in [*watcher.environment.early, *map(os.fsencode, launch.steering(environment))]:
             self.variable_read(name)
         watcher.environment.report = self.variable_read
@@ -154,15 +156,38 @@ class Selector:
                 skip = set()
         if is_recording and not self.recorder:
             # Registered last, so that its hooks enclose those of every other plugin.
-            self.recorder = Recorder(self.collection)
+            self.recorder = Recorder(self.collection, self.restore_after)
             config.pluginmanager.register(self.recorder, "pawmark-recorder")
             if self.injection.values[variables.ISOLATE]:
                 Isolation(config, self.recorder).install()
         if skip:
+            is_alone = hasattr(config, "workerinput") or self.injection.values[variables.ISOLATE]
+            self.found = [] if is_alone else list(items)
             dropped = [items[position] for position in sorted(skip)]
             items[:] = [item for position, item in enumerate(items) if position not in skip]
             self.skipped += [as_text(item.nodeid) for item in dropped]
             config.hook.pytest_deselected(items=dropped)
+
+    def restore_after(self, failed: pytest.Item) -> None:
+        """A test that failed before it cleaned up can break any later one, so all of those run."""
+        session, found, self.found = failed.session, self.found, []
+        if failed not in found or failed not in session.items:
+            return
+        # Pytest has already torn down just what the next test does not need.
+        fixed = session.items.index(failed) + 2
+        later, due = found[found.index(failed) + 1 :], set(session.items)
+        restored = {item for item in later if item not in due}
+        if not restored or session.shouldfail or session.shouldstop:
+            return
+        session.items[fixed:] = [
+            item for item in later if item not in session.items[fixed - 1 : fixed]
+        ]
+        session.testscollected += len(restored)
+        reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+        deselected = getattr(reporter, "stats", {}).get("deselected", [])
+        deselected[:] = [item for item in deselected if item not in restored]
+        why = "failed after changing a global, so the tests after it ran too"
+        self.channel.note("notice", f"{as_text(failed.nodeid)} {why}")
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtestloop(self) -> Iterator[None]:

@@ -81,6 +81,8 @@ class Probes:
         self.keepers: dict[str, Hits] = {}
         # By keeper: how many of its keys need not be sent.
         self.sent: dict[str, int] = {}
+        # The functions that change a global for a while.
+        self.spoilers: set[str] = set()
         self.numbers = itertools.count(1)
         channel.on_enter, channel.on_leave = self.enter, self.leave
         os.register_at_fork(after_in_child=self.forked)
@@ -139,6 +141,10 @@ class Probes:
             self.channel.note_plain("ran", *list(hits)[1:])
         if self.state.entered:
             self.report_keepers()
+
+    def may_have_spoiled(self) -> bool:
+        """Whether the running test may have left a global changed, if it ended early."""
+        return not self.channel.is_fork and not self.spoilers.isdisjoint(self.state.test or ())
 
     def report_keepers(self) -> None:
         entered = self.state.entered

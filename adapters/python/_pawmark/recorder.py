@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from os import getpid
 from typing import Any
@@ -13,8 +13,8 @@ from _pawmark.collection import Collection
 
 
 class Recorder:
-    def __init__(self, collection: Collection) -> None:
-        self.collection, self.channel = collection, collection.channel
+    def __init__(self, collection: Collection, on_spoil: Callable[[pytest.Item], None]) -> None:
+        self.collection, self.channel, self.on_spoil = collection, collection.channel, on_spoil
         # By fixture definition: the scope of its present value.
         self.fixtures: dict[object, str] = {}
         # By fixture scope: the tests that used it.
@@ -53,6 +53,8 @@ class Recorder:
         verdict: tuple[str, ...] = ()
         if outcomes - {"passed", "skipped"}:
             verdict = ("failed", name)
+            if self.collection.imports.loading.probes.may_have_spoiled():
+                self.on_spoil(item)
         elif ("teardown", "passed") in reports and result.excinfo is None:
             verdict = ("passed", name)
         channel.leave(f"test:{name}", *verdict)

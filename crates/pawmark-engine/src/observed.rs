@@ -86,7 +86,7 @@ impl Observed {
             self.decisions().filter(|(_, it)| !it.is_skip()).map(|(test, _)| test).collect();
         let overruling = &ran - &due;
         let reached = self.decisions().filter(|(test, it)| it.is_skip() || ran.contains(test));
-        let overruled = Decision::runs(Reason::Forced { why: "its runner skipped nothing".into() });
+        let overruled = Decision::runs(Reason::Forced { why: "its runner did not skip it".into() });
         let taken =
             reached.map(
                 |(test, it)| {

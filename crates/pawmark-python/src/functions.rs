@@ -8,7 +8,7 @@ use crate::imports::Globals;
 use crate::keepers::{CONSTRUCTORS, Kept};
 use crate::mentions::{Mentions, Traits};
 use crate::source::Source;
-use crate::{Gate, Site, fingerprint};
+use crate::{Gate, Site, fingerprint, spoilers};
 
 pub fn outline(
     definitions: &[Definition],
@@ -27,7 +27,7 @@ pub fn outline(
     let unit_of =
         |at: usize| names.binary_search(&&definitions[at].qualified).ok().map(|it| it as u32);
 
-    let mut sites = Vec::new();
+    let (mut sites, spoilers) = (Vec::new(), spoilers::find(definitions));
     for (position, definition) in definitions.iter().enumerate() {
         let line = source.line(definition.offset);
         let mut site = Site { line, name: definition.name.clone(), ..Site::default() };
@@ -56,7 +56,7 @@ pub fn outline(
             if lists_locals && !site.gates.is_empty() {
                 traits.sees_probes = Some("locals()");
             }
-            site.encloses_keeper = keeper.encloses_keeper;
+            (site.encloses_keeper, site.spoils) = (keeper.encloses_keeper, spoilers[position]);
             site.newborn = newborn(definition, definitions).map(String::from);
             (site.unit, site.resumes) = (Some(unit), definition.resumes);
         }

@@ -11,6 +11,7 @@ mod mentions;
 mod places;
 mod purity;
 mod source;
+mod spoilers;
 mod statements;
 mod stores;
 
@@ -50,6 +51,8 @@ pub struct Site {
     pub allocates: bool,
     /// A gate asks where it ran.
     pub encloses_keeper: bool,
+    /// It changes a global, which a test that fails may not put back.
+    pub spoils: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
