@@ -144,6 +144,12 @@ VIEWS = {
             with pytest.raises(KeyError) as error: it.throw(KeyError())
             seen += traceback.format_tb(error.tb)
     """,
+    "traceback_of_an_import": """
+        seen = []
+        for load in lambda: __import__("absent", fromlist=["a"]), lambda: exec("import absent"):
+            with pytest.raises(ImportError) as error: load()
+            seen += [*traceback.format_tb(error.tb), repr(error.value.__context__)]
+    """,
     "lines": "seen = [sorted({n for _, n in dis.findlinestarts(it) if n}) for it in CODE]",
     "source": "seen = [inspect.getsourcelines(it) for it in [*FUNCTIONS, lib.Thing, lib.cached]]",
     "docstrings": "seen = [it.__doc__ for it in [*FUNCTIONS, lib, lib.Thing, lib.Thing.lazy]]",

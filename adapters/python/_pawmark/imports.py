@@ -26,6 +26,7 @@ from _pawmark.modules import (
     is_own,
     is_standard,
 )
+from _pawmark.raising import FRAMES, without_frame
 from _pawmark.searches import Searches
 
 # Standard modules that keep the files which they read for a caller.
@@ -67,6 +68,10 @@ class Imports:
         ) -> Any:
             try:
                 return original(name, globals, locals, fromlist, level)
+            except BaseException as error:
+                # Callers tell a missing module from a broken one by the length of the traceback.
+                error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
+                raise
             finally:
                 names = tuple(fromlist) if isinstance(fromlist, (tuple, list)) else ()
                 try:
@@ -79,7 +84,7 @@ class Imports:
 
         # Pickle finds a function by these.
         __import__.__module__, __import__.__qualname__ = "builtins", "__import__"
-        builtins.__import__ = __import__
+        builtins.__import__ = without_frame(__import__)
 
     def imported(
         self, name: str, caller: dict[str, Any], names: Iterable[str], level: int, is_native: bool
@@ -88,7 +93,7 @@ class Imports:
         if level:
             package = caller.get("__package__") or caller.get("__name__", "")
             name = BOOTSTRAP._resolve_name(name, package, level)
-        frame = sys._getframe(1).f_back
+        frame = sys._getframe(FRAMES).f_back
         is_shown = bool(caller and frame and not is_native and self.loading.is_statement(frame))
         if not is_shown:
             self.loading.reached(

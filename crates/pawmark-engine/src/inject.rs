@@ -44,6 +44,7 @@ const PYTHON_FILES: &[(&str, &str)] = embed![
     "_pawmark/modules.py",
     "_pawmark/plugin.py",
     "_pawmark/probes.py",
+    "_pawmark/raising.py",
     "_pawmark/recorder.py",
     "_pawmark/searches.py",
     "_pawmark/values.py",
