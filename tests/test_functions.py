@@ -47,9 +47,11 @@ PLUGINS = """
 """
 
 
-def lazily(source):
+def lazily(source, **options):
     lib = "def f():\n    from PKG import lazy\n    return lazy.one()"
-    return case(lib, first="lib.f()", files={"lazy.py": f"def one(): return 1\n{source}"})
+    return case(
+        lib, first="lib.f()", files={"lazy.py": f"def one(): return 1\n{source}"}, **options
+    )
 
 
 # Nobody is spared by a top-level statement of unknown effect, nor by code that runs without probes.
@@ -214,7 +216,8 @@ BREAKING = {
     "run_path": case(F, "import runpy\nrunpy.run_path(lib.__file__)['f']()", spares=False),
     "lazy module raises": lazily("UNUSED = 1 // <<1|0>>"),
     "lazy module imports nothing": lazily("<<|from os import absent>>"),
-    "lazy module with a syntax error": lazily("def unused(): return <<1|(>>"),
+    # What Pawmark cannot parse, Python may still run, and it may patch anything.
+    "lazy module with a syntax error": lazily("def unused(): return <<1|(>>", spares=False),
     "name read through the request": case(
         "",
         "it",
@@ -402,3 +405,13 @@ def test_a_failure_before_the_clean_up_brings_the_later_tests_back(suite, change
     result = suite.expect("c d e f", code=1)
     assert "3 failed, 1 passed, 2 deselected" in result.out
     assert "test_c failed after changing a global" in result.err
+
+
+def test_a_file_that_can_no_longer_be_divided_may_patch_anything(project):
+    project.write({"lib.py": "N = 1"})
+    project.tests(a="import lib; assert lib.N == 1", b="pass", c="pass")
+    project.expect("a b c")
+    project.edit("rm test_c.py")
+    project.expect("")
+    project.edit("sed -i '1i # coding: latin-1\\nimport lib; lib.N = 2' test_b.py")
+    project.expect("a b", code=1)

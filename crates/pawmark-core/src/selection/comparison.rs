@@ -118,10 +118,14 @@ impl<'run> Comparison<'run> {
                     Key::Code(path, unit) => {
                         let outline = self.outlines.entry(path.clone());
                         let outline = outline.or_insert_with(|| self.world.outline(path));
-                        // A file that is gone, or cannot run, patches nothing.
-                        let lost =
-                            if *unit == Unit::Patches { State::Absent } else { State::Unknown };
-                        outline.as_ref().map_or(lost, |outline| outline.state(unit))
+                        // A file that is gone patches nothing. One that cannot be parsed may.
+                        let mut is_gone =
+                            || self.world.state(&Key::Kind(path.clone())) == State::Absent;
+                        match outline {
+                            Some(outline) => outline.state(unit),
+                            None if *unit == Unit::Patches && is_gone() => State::Absent,
+                            None => State::Unknown,
+                        }
                     }
                     key => self.context.state(key).unwrap_or_else(|| self.world.state(key)),
                 };
