@@ -27,6 +27,9 @@ WHOLE_FILES = "--granularity file"
 # `RAN` in a test becomes a statement that logs its name outside the project.
 RAN = {
     ".py": 'print("{name}", file=open("{log}", "a", buffering=1))',
+    ".java": 'try (java.io.Writer log = new java.io.FileWriter("{log}", true)) '
+    '{{ log.write("{name} "); }} catch (java.io.IOException e) {{ throw new Error(e); }}',
+    ".kt": 'java.io.File("{log}").appendText("{name} ")',
     ".sh": 'echo {name} >> "{log}"',
 }
 

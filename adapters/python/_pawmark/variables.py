@@ -16,24 +16,34 @@ SOCKET = "PAWMARK_SOCKET"
 FOLDER = "PAWMARK_PYTHON"
 PROBES = "PAWMARK_PROBES"
 ISOLATE = "PAWMARK_ISOLATE"
+# What Pawmark adds to these names its agent for the JVM.
+BUILD_OPTIONS = ("MAVEN_OPTS", "GRADLE_OPTS")
+
+
+def drop(
+    environment: MutableMapping[str, str], name: str, separator: str, is_ours: Callable[[str], bool]
+) -> None:
+    entries = environment.get(name, "").split(separator)
+    others = [entry for entry in entries if not is_ours(entry)]
+    if not others:
+        del environment[name]
+    elif others != entries:
+        environment[name] = separator.join(others)
 
 
 class Injection:
     """The variables that bring the adapter into a child."""
 
     def __init__(self) -> None:
-        names = (SOCKET, FOLDER, PROBES, ISOLATE, "PAWMARK_STDIN")
+        names = (SOCKET, FOLDER, PROBES, ISOLATE, "PAWMARK_STDIN", "PAWMARK_ROOT", "PAWMARK_JVM")
         self.values = {name: os.environ.get(name, "") for name in names}
 
     def hide(self, environment: MutableMapping[str, str]) -> None:
         for name in self.values:
             environment.pop(name, None)
-        entries = environment.get("PYTHONPATH", "").split(os.pathsep)
-        others = [entry for entry in entries if entry != self.values[FOLDER]]
-        if not others:
-            del environment["PYTHONPATH"]
-        elif others != entries:
-            environment["PYTHONPATH"] = os.pathsep.join(others)
+        drop(environment, "PYTHONPATH", os.pathsep, self.values[FOLDER].__eq__)
+        for name in BUILD_OPTIONS:
+            drop(environment, name, " ", lambda option: "libpawmark.so" in option)
 
     def expose(self, environment: MutableMapping[str, str]) -> None:
         self.hide(environment)

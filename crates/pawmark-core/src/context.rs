@@ -29,7 +29,7 @@ pub const VOLATILE: &[&str] = &[
     "JENKINS_*", "HUDSON_*", "BUILD_ID", "BUILD_NUMBER", "BUILD_TAG", "BUILD_URL",
     "BUILD_DISPLAY_NAME", "EXECUTOR_NUMBER", "NODE_NAME", "RUN_*_URL",
     // Test tools
-    "PYTEST_CURRENT_TEST", "PYTEST_XDIST_*", "HYPERFINE_*",
+    "PYTEST_CURRENT_TEST", "PYTEST_XDIST_*", "HYPERFINE_*", "MAVEN_CMD_LINE_ARGS",
 ];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

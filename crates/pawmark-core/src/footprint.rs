@@ -119,6 +119,8 @@ pub struct Discovery {
     pub together: Vec<Vec<usize>>,
     /// The probed files that it had loaded by then.
     pub loaded: Vec<String>,
+    /// For a JVM: where it finds classes, in order.
+    pub class_path: Vec<StoredPath>,
 }
 
 /// One run of a command.

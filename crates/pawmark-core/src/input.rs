@@ -6,6 +6,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::classes::Part;
 use crate::code::Unit;
 use crate::digest::Digest;
 use crate::listing::Pattern;
@@ -35,6 +36,10 @@ pub enum Key {
     Unseen(Unseen),
     /// A part of a source file.
     Code(StoredPath, Unit),
+    /// A part of the first class of this name on the runner's class path.
+    Class(String, Part),
+    /// All that the runner's class path has under this name.
+    Resource(String),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -70,6 +75,8 @@ pub enum State {
     Value(Digest),
     /// Of a code unit, as its source spells it.
     Source(Digest),
+    /// Of a code unit, as its class file spells it.
+    Bytecode(Digest),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -120,6 +127,8 @@ impl fmt::Display for Key {
             Key::Listing(path, Some(pattern)) => write!(out, "the names like {pattern} in {path}"),
             Key::Bytecode(path) => write!(out, "the cached bytecode {path}"),
             Key::Code(path, unit) => write!(out, "{}", unit.describe(path, None)),
+            Key::Class(class, part) => write!(out, "{}", part.describe(class, None)),
+            Key::Resource(name) => write!(out, "{name} on the class path"),
             Key::Glob(glob) => write!(out, "the files matching {glob}"),
             Key::Variable(name) => write!(out, "the variable {name}"),
             Key::VariableNames => write!(out, "the set of variables"),

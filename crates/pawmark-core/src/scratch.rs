@@ -10,12 +10,24 @@ pub enum Role {
     Ignored,
 }
 
+const IGNORED_STARTS: [&str; 7] = [
+    ".attach_pid",
+    ".java_pid",
+    "gradle-worker-classpath",
+    "hsperfdata_",
+    "pytest-cache-files-",
+    "surefireargs",
+    "surefirebooter",
+];
+
 /// The role that a name gives to all beneath it. Only plain names are entries of a listing.
 pub fn role_of(name: &[u8]) -> Role {
     match name {
         b".pawmark" | b"__pycache__" | b".pytest_cache" | b".hypothesis" => Role::Ignored,
-        _ if name.starts_with(b"hsperfdata_") => Role::Ignored,
-        _ if name.starts_with(b"pytest-cache-files-") => Role::Ignored,
+        b"surefire-reports" | b"failsafe-reports" => Role::Ignored,
+        _ if IGNORED_STARTS.iter().any(|start| name.starts_with(start.as_bytes())) => Role::Ignored,
+        // What Surefire tells a JVM, as in `surefire_0-20260101120000_2tmp`.
+        _ if name.starts_with(b"surefire") && name.ends_with(b"tmp") => Role::Ignored,
         _ if name.starts_with(b"pytest-of-") => Role::Temporary,
         _ => Role::Plain,
     }
@@ -26,6 +38,7 @@ pub fn role_within(folder: &[u8], inherited: Role, name: &[u8]) -> Role {
     match (inherited, role_of(name)) {
         // Hypothesis replays the failures that are saved there, which may come from a colleague.
         _ if folder == b".hypothesis" && name == b"examples" => Role::Plain,
+        _ if folder == b"target" && name == b"surefire" => Role::Ignored,
         (Role::Ignored, _) | (_, Role::Plain) => inherited,
         (_, own) => own,
     }

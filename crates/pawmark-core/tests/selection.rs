@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use pawmark_core::classes::Classes;
 use pawmark_core::code::Outline;
 use pawmark_core::context::Context;
 use pawmark_core::digest::Digest;
@@ -55,6 +56,10 @@ impl World for Files<'_> {
     }
 
     fn outline(&mut self, _: &StoredPath) -> Option<Rc<Outline>> {
+        None
+    }
+
+    fn classes(&mut self, _: &[StoredPath]) -> Option<Rc<dyn Classes>> {
         None
     }
 }

@@ -114,7 +114,7 @@ fn records(project: &Project) -> Result<String, Unavailable> {
 
 fn pytest(project: &Project) -> Result<String, Unavailable> {
     let unwritable = |error| broken(error, "Set XDG_CACHE_HOME to a folder that you may write in.");
-    inject::extract(project).map_err(unwritable)?;
+    inject::extract_python(project).map_err(unwritable)?;
     let script = "import sys, pytest; print(*sys.version_info[:2], pytest.__version__)";
     let mut python = Command::new("python3");
     python.args(["-c", script]).env_clear().envs(project.environment.0.iter().cloned());

@@ -1,35 +1,28 @@
 //! Puts the adapters on disk, and in the command's environment.
 
 use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::OsStrExt;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use pawmark_core::digest::Digest;
+use pawmark_core::injection::{self, *};
+use rustix::fs::StatVfsMountFlags;
 
+use crate::config::Granularity;
 use crate::invocation::{Environment, Mode};
 use crate::project::Project;
-use crate::protocol::SOCKET_VARIABLE;
 
-/// Tells `pawmark test` which standard input is the run's own.
-pub const STDIN_VARIABLE: &str = "PAWMARK_STDIN";
-
-/// The folder that was put first in `PYTHONPATH`.
-const PYTHON_VARIABLE: &str = "PAWMARK_PYTHON";
-
-/// The folder whose code gets probes. Empty when tests are selected by whole files.
-const PROBES_VARIABLE: &str = "PAWMARK_PROBES";
-
-/// Not empty when each test is to run in a process of its own.
-const ISOLATE_VARIABLE: &str = "PAWMARK_ISOLATE";
+/// A name and the content.
+type File = (&'static str, &'static [u8]);
 
 macro_rules! embed {
     ($($name:literal),* $(,)?) => {
-        &[$(($name, include_str!(concat!("../../../adapters/python/", $name)))),*]
+        &[$(($name, include_bytes!(concat!("../../../adapters/python/", $name)))),*]
     };
 }
 
-const PYTHON_FILES: &[(&str, &str)] = embed![
+const PYTHON_FILES: &[File] = embed![
     "sitecustomize.py",
     "_pawmark/__init__.py",
     "_pawmark/boot.py",
@@ -52,71 +45,104 @@ const PYTHON_FILES: &[(&str, &str)] = embed![
     "_pawmark/weaving.py",
 ];
 
-/// Returns the folder of the Python adapter. It is named after its content, so it is written once.
-pub fn extract(project: &Project) -> io::Result<PathBuf> {
-    extract_into(&project.cache_folder()).or_else(|_| extract_into(&project.records_folder()))
+const JVM_FILES: &[File] = &[
+    (AGENT_FILE, include_bytes!(concat!(env!("OUT_DIR"), "/agent.so"))),
+    ("init.gradle", include_bytes!("../../../adapters/jvm/init.gradle")),
+];
+
+/// Returns the folder of the Python adapter.
+pub fn extract_python(project: &Project) -> io::Result<PathBuf> {
+    let extract_into = |parent: PathBuf| {
+        if parent.as_os_str().as_bytes().contains(&b':') {
+            return Err(io::Error::other(
+                "PYTHONPATH cannot hold a folder with a colon in its path",
+            ));
+        }
+        // Probed bytecode is cached in this folder, and follows from the analysis too.
+        extract(&parent, "python", PYTHON_FILES, pawmark_python::VERSION)
+    };
+    extract_into(project.cache_folder()).or_else(|_| extract_into(project.records_folder()))
 }
 
-fn extract_into(parent: &Path) -> io::Result<PathBuf> {
-    if parent.as_os_str().as_bytes().contains(&b':') {
-        return Err(io::Error::other("PYTHONPATH cannot hold a folder with a colon in its path"));
-    }
-    // Probed bytecode is cached in this folder, and follows from the analysis too.
-    let parts = PYTHON_FILES.iter().flat_map(|(name, text)| [name, text]);
-    let digest = Digest::of_parts(parts.chain([&pawmark_python::VERSION]));
-    let folder = parent.join(format!("python-{digest}"));
-    for (name, text) in PYTHON_FILES {
+/// Returns the folder of the JVM's agent. A JVM that cannot load it would not start at all.
+pub fn extract_jvm(project: &Project) -> io::Result<PathBuf> {
+    let extract_into = |parent: PathBuf| {
+        // Maven's and Gradle's scripts split and expand their options.
+        let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"/._-+@".contains(byte);
+        if !parent.as_os_str().as_bytes().iter().all(is_plain) {
+            return Err(io::Error::other(
+                "set XDG_CACHE_HOME to a path of plain letters, without spaces",
+            ));
+        }
+        let folder = extract(&parent, "jvm", JVM_FILES, "")?;
+        if rustix::fs::statvfs(&folder)?.f_flag.contains(StatVfsMountFlags::NOEXEC) {
+            return Err(io::Error::other(
+                "set XDG_CACHE_HOME to a folder from which programs may run",
+            ));
+        }
+        Ok(folder)
+    };
+    extract_into(project.cache_folder()).or_else(|_| extract_into(project.records_folder()))
+}
+
+/// The folder is named after its content, so it is written once.
+fn extract(parent: &Path, kind: &str, files: &[File], version: &str) -> io::Result<PathBuf> {
+    let digests = files.iter().flat_map(|(name, bytes)| [name.as_bytes(), bytes].map(Digest::of));
+    let digest = Digest::of_parts(digests.chain([Digest::of(version.as_bytes())]).map(|it| it.0));
+    let folder = parent.join(format!("{kind}-{digest}"));
+    for (name, bytes) in files {
         // Cleaners delete single files from caches.
         let path = folder.join(name);
-        if !fs::metadata(&path).is_ok_and(|found| found.len() == text.len() as u64) {
+        if !fs::metadata(&path).is_ok_and(|found| found.len() == bytes.len() as u64) {
             let holder = path.parent().unwrap_or(&folder);
             fs::create_dir_all(holder)?;
             let draft = holder.join(format!(".{}", crate::protocol::unique_token()));
-            fs::write(&draft, text)?;
+            fs::write(&draft, bytes)?;
             fs::rename(draft, path)?;
         }
     }
     Ok(folder)
 }
 
-pub fn expose(environment: &mut Environment, socket: &str, python: Option<&Path>) {
+pub fn expose(environment: &mut Environment, socket: &str, mode: Mode, root: &Path) {
+    let has_probes = mode.granularity != Granularity::File;
     environment.set(SOCKET_VARIABLE, socket);
     environment.set(STDIN_VARIABLE, stdin_identity());
-    if let Some(python) = python {
-        let mut path = OsString::from(python);
-        // An empty entry would put the current folder on the path.
-        if let Some(rest) = environment.get("PYTHONPATH").filter(|rest| !rest.is_empty()) {
-            path.extend([OsStr::new(":"), rest]);
-        }
-        environment.set("PYTHONPATH", path);
-        environment.set(PYTHON_VARIABLE, python);
-    }
-}
-
-pub fn expose_mode(environment: &mut Environment, mode: Mode, root: &Path) {
-    environment.set(PROBES_VARIABLE, if mode.whole_files { Path::new("") } else { root });
+    environment.set(ROOT_VARIABLE, root);
+    environment.set(PROBES_VARIABLE, if has_probes { root } else { Path::new("") });
     environment.set(ISOLATE_VARIABLE, if mode.isolate { "1" } else { "" });
 }
 
-/// Takes out what [`expose`] put in.
+pub fn expose_python(environment: &mut Environment, folder: &Path) {
+    prepend(environment, "PYTHONPATH", folder.into(), ":");
+    environment.set(PYTHON_VARIABLE, folder);
+}
+
+/// `JAVA_TOOL_OPTIONS` would reach every JVM, and make each print a line that tests can see.
+/// Surefire and Failsafe add the value of their option for debuggers to the JVMs that they start.
+pub fn expose_jvm(environment: &mut Environment, folder: &Path) {
+    let agent = format!("-agentpath:{}", folder.join(AGENT_FILE).display());
+    let maven = format!("-Dmaven.surefire.debug={agent} -Dmaven.failsafe.debug={agent}");
+    prepend(environment, "MAVEN_OPTS", maven.into(), " ");
+    prepend(environment, "GRADLE_OPTS", format!("{agent}=gradle").into(), " ");
+    environment.set(JVM_VARIABLE, folder);
+}
+
+fn prepend(environment: &mut Environment, name: &str, mut value: OsString, separator: &str) {
+    // An empty entry would put the current folder on Python's path.
+    if let Some(rest) = environment.get(name).filter(|rest| !rest.is_empty()) {
+        value.extend([OsStr::new(separator), rest]);
+    }
+    environment.set(name, value);
+}
+
+/// Takes out all that was exposed.
 pub fn hide(environment: &mut Environment) {
-    if let (Some(ours), Some(path)) =
-        (environment.get(PYTHON_VARIABLE), environment.get("PYTHONPATH"))
-    {
-        let entries = path.as_bytes().split(|byte| *byte == b':');
-        let rest =
-            entries.filter(|entry| *entry != ours.as_bytes()).collect::<Vec<_>>().join(&b':');
-        if rest.is_empty() {
-            environment.remove("PYTHONPATH");
-        } else {
-            environment.set("PYTHONPATH", OsStr::from_bytes(&rest));
-        }
-    }
-    for name in
-        [SOCKET_VARIABLE, STDIN_VARIABLE, PYTHON_VARIABLE, PROBES_VARIABLE, ISOLATE_VARIABLE]
-    {
-        environment.remove(name);
-    }
+    let python = environment.get(PYTHON_VARIABLE).unwrap_or_default().to_owned();
+    environment.0.retain_mut(|(name, value)| {
+        let original = injection::original(name.as_bytes(), value.as_bytes(), python.as_bytes());
+        original.map(|original| *value = OsString::from_vec(original)).is_some()
+    });
 }
 
 pub fn stdin_identity() -> String {

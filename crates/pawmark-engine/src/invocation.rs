@@ -3,9 +3,10 @@
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
+use pawmark_core::question::Values;
 use pawmark_core::text;
 
-use crate::project::Values;
+use crate::config::Granularity;
 
 #[derive(Clone, Debug, Default)]
 pub struct Environment(pub Vec<(OsString, OsString)>);
@@ -33,7 +34,7 @@ impl Environment {
 /// Each mode has records of its own, since they vouch for different things.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Mode {
-    pub whole_files: bool,
+    pub granularity: Granularity,
     pub isolate: bool,
 }
 
@@ -66,9 +67,13 @@ impl Invocation {
 
 impl Mode {
     pub fn facts(self) -> Values {
-        let flags = [("--granularity", self.whole_files), ("--isolate", self.isolate)];
-        let given = flags.into_iter().filter(|(_, is_given)| *is_given);
-        given.map(|(flag, _)| (flag.into(), String::new())).collect()
+        let granularity = match self.granularity {
+            Granularity::Function => None,
+            Granularity::Class => Some(("--granularity", "class")),
+            Granularity::File => Some(("--granularity", "")),
+        };
+        let given = granularity.into_iter().chain(self.isolate.then_some(("--isolate", "")));
+        given.map(|(flag, value)| (flag.into(), value.into())).collect()
     }
 }
 

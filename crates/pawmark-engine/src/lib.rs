@@ -1,5 +1,6 @@
 //! One run: injects adapters, speaks their protocol, and joins tracer, selection and store.
 
+mod adapters;
 pub mod config;
 pub mod doctor;
 mod inject;
@@ -7,6 +8,7 @@ pub mod inspect;
 pub mod invocation;
 pub mod named;
 mod observed;
+pub mod places;
 pub mod plan;
 pub mod process;
 pub mod project;

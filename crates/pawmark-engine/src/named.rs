@@ -6,15 +6,16 @@ use std::os::fd::AsFd;
 use std::process::ExitStatus;
 
 use pawmark_core::digest::Digest;
+use pawmark_core::injection::{SOCKET_VARIABLE, STDIN_VARIABLE};
 use pawmark_core::marker::{self, PROTOCOL_VERSION};
+use pawmark_core::question::Question;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::FileType;
 use rustix::process::{Pid, PidfdFlags};
 
 use crate::invocation::{Environment, Invocation};
-use crate::protocol::{self, Question, SOCKET_VARIABLE};
 use crate::signals::Relay;
-use crate::{inject, process};
+use crate::{inject, process, protocol};
 
 /// What the calling script gives the test as standard input.
 enum Feed {
@@ -101,7 +102,7 @@ fn send(fields: &[&str]) {
 fn feed(environment: &Environment) -> Feed {
     let stdin = io::stdin();
     let is_the_runs =
-        environment.get(inject::STDIN_VARIABLE) == Some(OsStr::new(&inject::stdin_identity()));
+        environment.get(STDIN_VARIABLE) == Some(OsStr::new(&inject::stdin_identity()));
     let Some(status) = rustix::fs::fstat(&stdin).ok().filter(|_| !is_the_runs) else {
         return Feed::None;
     };

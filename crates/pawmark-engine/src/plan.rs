@@ -1,15 +1,20 @@
 //! What a command would do now, judged from its records alone.
 
+use std::rc::Rc;
+
 use pawmark_core::context::Context;
 use pawmark_core::footprint::{
     Archive, CommandRecord, Discovery, Footprint, InputId, Scope, ScopeId,
 };
 use pawmark_core::input::Input;
+use pawmark_core::path::StoredPath;
+use pawmark_core::question::Values;
 use pawmark_core::selection::{self, Decision, Reason, World};
 use pawmark_store::Store;
+use rustc_hash::FxHashMap;
 
 use crate::invocation::Invocation;
-use crate::project::{Project, Values};
+use crate::project::Project;
 
 pub struct Plan {
     pub name: String,
@@ -19,6 +24,8 @@ pub struct Plan {
     pub tests: Vec<(String, Decision)>,
     /// On these very inputs it failed while tests were skipped, and none of the others had failed.
     pub missed_its_tests: bool,
+    /// By test, for those of a JVM.
+    pub class_paths: FxHashMap<String, Rc<[StoredPath]>>,
 }
 
 impl Plan {
@@ -103,6 +110,7 @@ impl Planner<'_> {
         };
         let archive = CommandArchive { store, records };
         let (mut tests, mut missed_its_tests) = (Vec::new(), false);
+        let mut class_paths = FxHashMap::default();
         let command = store.consistently(|| {
             let mut command = selection::select(&itself, &pins, &archive, self.world).remove(0);
             let Some(record) = archive.records.as_ref().and_then(|it| it.get(command.age)) else {
@@ -127,10 +135,13 @@ impl Planner<'_> {
                     context.facts.iter().filter(|it| record.context.facts.get(it.0) != Some(it.1));
                 discovery.context.facts.extend(changed.map(|(fact, value)| (fact.clone(), *value)));
                 let decisions = selection::select(&discovery, &pins, store, self.world);
+                let class_path: Rc<[StoredPath]> = discovery.class_path.into();
+                let on_jvm = discovery.tests.iter().filter(|_| !class_path.is_empty());
+                class_paths.extend(on_jvm.map(|test| (test.clone(), class_path.clone())));
                 tests.extend(discovery.tests.into_iter().zip(decisions));
             }
             command
         });
-        Plan { name: name.into(), command, tests, missed_its_tests }
+        Plan { name: name.into(), command, tests, missed_its_tests, class_paths }
     }
 }

@@ -1,6 +1,5 @@
 //! The project that a command belongs to: its root, its configuration and its records.
 
-use std::collections::BTreeMap;
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -8,6 +7,7 @@ use std::{fs, io};
 use pawmark_core::context::{self, Context};
 use pawmark_core::digest::Digest;
 use pawmark_core::path::Roots;
+use pawmark_core::question::Values;
 use pawmark_core::selection::Reason;
 use pawmark_core::text;
 use pawmark_store::Store;
@@ -34,9 +34,6 @@ pub enum Error {
     #[error(transparent)]
     Config(#[from] config::Error),
 }
-
-/// Named values as an adapter sends them.
-pub type Values = BTreeMap<String, String>;
 
 impl Project {
     pub fn find(environment: Environment) -> Result<Self, Error> {
@@ -123,8 +120,7 @@ impl Project {
     }
 
     pub fn mode(&self, granularity: Option<Granularity>, isolate: bool) -> Mode {
-        let whole_files = granularity.unwrap_or(self.config.granularity) == Granularity::File;
-        Mode { whole_files, isolate }
+        Mode { granularity: granularity.unwrap_or(self.config.granularity), isolate }
     }
 
     pub fn pin(&self, test: &str) -> Option<Reason> {

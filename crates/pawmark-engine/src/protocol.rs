@@ -7,42 +7,13 @@ use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixListener, UnixStream};
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
-use crate::project::Values;
-
-pub const SOCKET_VARIABLE: &str = "PAWMARK_SOCKET";
+use pawmark_core::question::{Answer, Question};
+use serde::Serialize;
 
 const MAX_QUESTION_BYTES: usize = 256 << 20;
 
 /// An adapter that takes this long to read its answer is gone.
 const PATIENCE: Duration = Duration::from_secs(10);
-
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Question {
-    pub token: String,
-    pub facts: Values,
-    #[serde(default)]
-    pub settings: Values,
-    pub variables: Values,
-    pub tests: Vec<String>,
-    #[serde(default)]
-    pub together: Vec<Vec<usize>>,
-    /// Why every test must run.
-    #[serde(default)]
-    pub all: Option<String>,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Answer {
-    /// Whether the runner's tests are recorded one by one.
-    pub recording: bool,
-    /// Positions in the question's tests.
-    pub skip: Vec<usize>,
-    /// The files whose units the answer rests on. If one does not compile, no test may be skipped.
-    #[serde(default)]
-    pub sources: Vec<String>,
-}
 
 pub enum Request {
     Tests(Question),
@@ -76,7 +47,7 @@ impl Plan {
 
 pub struct Server {
     listener: UnixListener,
-    /// The value of [`SOCKET_VARIABLE`].
+    /// The value of `PAWMARK_SOCKET`.
     pub name: String,
     /// Each with what it has sent so far.
     clients: Vec<(UnixStream, Vec<u8>)>,

@@ -1,12 +1,13 @@
 //! `pawmark run`: answers from the records if it can, and otherwise traces the command.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
 use pawmark_core::attribution::{Attribution, Ending, Notice, Settings};
 use pawmark_core::context::Context;
 use pawmark_core::footprint::{Discovery, Outcome, Recording};
+use pawmark_core::injection::SOCKET_VARIABLE;
 use pawmark_core::input::{Input, Key, State};
 use pawmark_core::peer::Peers;
 use pawmark_core::selection::{self, Decision, Reason, World};
@@ -17,20 +18,17 @@ use pawmark_trace::{Launch, StartError, Trace, TracerKind, Unavailable};
 use pawmark_world::Files;
 use rustc_hash::FxHashSet;
 
-use crate::config::TracerChoice;
+use crate::adapters::Adapters;
+use crate::config::{Granularity, TracerChoice};
 use crate::invocation::Invocation;
 use crate::observed::Observed;
 use crate::plan::{Planner, command_context};
 use crate::project::{Project, real};
-use crate::protocol::{SOCKET_VARIABLE, Server};
+use crate::protocol::Server;
 use crate::session::{Selection, Session};
 use crate::signals::Relay;
 use crate::summary::{self, Summary};
 use crate::{inject, process, say};
-
-const MISSED_PYTEST: &str = "pytest ran without the adapter, so the command counts as one test. \
-    The adapter comes in through PYTHONPATH: add to that variable instead of replacing it, and \
-    leave out Python's -E, -I and -S";
 
 pub struct Options {
     pub all: bool,
@@ -119,11 +117,10 @@ impl<'run> Run<'run> {
         let failed = |error| Untraced(format!("cannot prepare to trace: {error}"));
         let (mut server, mut relay) =
             (Server::start().map_err(failed)?, Relay::start().map_err(failed)?);
-        let python = self.python_adapter();
         let mut environment = project.environment.clone();
-        inject::expose(&mut environment, &server.name, python.as_deref());
-        inject::expose_mode(&mut environment, self.invocation.mode, &project.root);
-        let settings = self.settings(&server, python.as_deref());
+        inject::expose(&mut environment, &server.name, self.invocation.mode, &project.root);
+        let adapters = Adapters::expose(project, self.invocation, &mut environment);
+        let settings = self.settings(&server, &adapters);
         let declared = self.declared_inputs();
 
         let launch =
@@ -159,9 +156,7 @@ impl<'run> Run<'run> {
 
         let Session { attribution, selections, is_answerable, .. } = session;
         attribution.notices().iter().for_each(tell);
-        if python.is_some() && attribution.missed_pytest() {
-            say(MISSED_PYTEST);
-        }
+        adapters.tell_of_misses(&attribution);
         let recording = self.recording(attribution, declared, status, duration);
         let mut observed =
             Observed { status, recording, selections, is_answerable, missed_its_tests: false };
@@ -175,16 +170,7 @@ impl<'run> Run<'run> {
         Ok(Finished { status, summary: Some(summary) })
     }
 
-    /// A named test is one test, whichever runner it starts.
-    fn python_adapter(&self) -> Option<PathBuf> {
-        let warn = |error: &_| say(format_args!("pytest will count as one test: {error}"));
-        self.invocation
-            .test
-            .is_none()
-            .then(|| inject::extract(self.project).inspect_err(warn).ok())?
-    }
-
-    fn settings(&self, server: &Server, python: Option<&Path>) -> Settings {
+    fn settings(&self, server: &Server, adapters: &Adapters) -> Settings {
         let variable = |name| self.project.environment.get(name).map(Path::new);
         let temporary = ["/tmp", "/var/tmp"].map(Path::new).into_iter().chain(variable("TMPDIR"));
         let bytecode = variable("PYTHONPYCACHEPREFIX").filter(|prefix| prefix.is_absolute());
@@ -196,12 +182,13 @@ impl<'run> Run<'run> {
             roots: self.project.roots.clone(),
             start: self.start,
             temporary: temporary.filter_map(real).collect(),
-            ignored: python.and_then(real).into_iter().chain(bytecode).collect(),
+            ignored: adapters.folders().filter_map(real).chain(bytecode).collect(),
             peers: Peers {
                 trusted: self.project.config.trust.iter().chain([&server.name]).cloned().collect(),
                 local: interfaces.iter().map(|interface| interface.ip()).collect(),
             },
             context: self.context.clone(),
+            whole_classes: self.invocation.mode.granularity == Granularity::Class,
         }
     }
 

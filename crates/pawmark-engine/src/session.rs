@@ -4,7 +4,9 @@ use std::io;
 use std::process::ExitStatus;
 
 use pawmark_core::attribution::{Attribution, Group};
+use pawmark_core::classes;
 use pawmark_core::footprint::Discovery;
+use pawmark_core::question::{Answer, Question};
 use pawmark_core::selection::{self, Decision, Reason};
 use pawmark_store::Store;
 use pawmark_trace::Trace;
@@ -13,7 +15,7 @@ use rustix::event::{PollFd, PollFlags, poll};
 
 use crate::invocation::Mode;
 use crate::project::Project;
-use crate::protocol::{Answer, Plan, Question, Request, Server};
+use crate::protocol::{Plan, Request, Server};
 use crate::say;
 use crate::signals::Relay;
 
@@ -76,14 +78,24 @@ impl Session<'_> {
     }
 
     fn answer(&mut self, question: Question) -> Answer {
-        let Question { token, mut facts, settings, variables, tests, together, all } = question;
+        let Question { token, mut facts, settings, variables, tests, together, all, class_path } =
+            question;
         facts.extend(self.mode.facts());
+        let locations = self.files.locations(&class_path);
+        facts.extend(
+            classes::layout(&locations).map(|it| ("the folders of the class path".into(), it)),
+        );
         let context = self.project.context(&facts, &settings, &variables);
         let Some(group) = self.attribution.introduce(&token, &context) else {
             return Answer::default();
         };
-        let discovery =
-            Discovery { context, tests, together, loaded: self.attribution.loaded(&token) };
+        self.attribution.introduce_classes(&token, &locations, &tests, self.files);
+        if tests.is_empty() && !locations.is_empty() {
+            return Answer { recording: true, ..Answer::default() };
+        }
+        let class_path = locations.iter().map(|it| self.project.roots.store(&it.real)).collect();
+        let loaded = self.attribution.loaded(&token);
+        let discovery = Discovery { context, tests, together, loaded, class_path };
         // Workers share out one list of tests, so each must get the same answer.
         let is_repeat = |known: &Selection| {
             known.group == group

@@ -1,7 +1,5 @@
 //! The file system, as selection and attribution see it.
 
-use crate::outlines::Outlines;
-use pawmark_core::code::Outline;
 use std::collections::BTreeSet;
 use std::fs::{self, Metadata};
 use std::io::{self, ErrorKind};
@@ -11,6 +9,8 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use pawmark_core::attribution::{Depth, Disk, Folder, Look, When};
+use pawmark_core::classes::{Classes, Location};
+use pawmark_core::code::Outline;
 use pawmark_core::digest::Digest;
 use pawmark_core::input::{Key, State};
 use pawmark_core::listing::{self, Entry, EntryKind};
@@ -19,8 +19,10 @@ use pawmark_core::scratch::{self, Role};
 use pawmark_core::selection::World;
 use rustc_hash::FxHashMap;
 
+use crate::class_path::ClassPaths;
 use crate::globs::{self, Ignored};
 use crate::hashes::{Hashes, Stamp};
+use crate::outlines::Outlines;
 use crate::{as_path, bytecode};
 
 /// The group's write bit follows the umask of whoever made the checkout.
@@ -35,6 +37,7 @@ pub struct Files {
     hashes: Hashes,
     hashes_path: PathBuf,
     outlines: Outlines,
+    class_paths: ClassPaths,
     /// The sources whose units have been compared.
     pub compared: BTreeSet<Vec<u8>>,
     /// By path: the first look at its kind, and the first at its content.
@@ -53,6 +56,7 @@ impl Files {
             hashes,
             hashes_path,
             outlines,
+            class_paths: ClassPaths::default(),
             compared,
             first_looks,
             first_folders,
@@ -63,6 +67,11 @@ impl Files {
     /// Keeps this run's hashes for the next. Losing them only costs time.
     pub fn save_hashes(&self) {
         let _ = self.hashes.save(&self.hashes_path);
+    }
+
+    /// Where a JVM with these absolute entries looks for classes, in order.
+    pub fn locations(&mut self, class_path: &[String]) -> Vec<Location> {
+        self.class_paths.locations(class_path)
     }
 
     fn examine(&mut self, path: &Path, depth: Depth) -> Look {
@@ -215,6 +224,10 @@ impl Disk for Files {
         Some((content?, self.outlines.get(as_path(path), content?)?))
     }
 
+    fn classes(&mut self, class_path: Vec<Vec<u8>>) -> Rc<dyn Classes> {
+        self.class_paths.open(class_path)
+    }
+
     fn descriptor(&mut self, number: i32) -> State {
         let device = |path: &str| {
             let metadata = fs::metadata(path).ok()?;
@@ -248,5 +261,10 @@ impl World for Files {
         let (_, outline) = Disk::outline(self, &path)?;
         self.compared.insert(path);
         Some(outline)
+    }
+
+    fn classes(&mut self, class_path: &[StoredPath]) -> Option<Rc<dyn Classes>> {
+        let paths = class_path.iter().map(|path| self.roots.locate(path));
+        Some(Disk::classes(self, paths.collect::<Option<_>>()?))
     }
 }

@@ -17,7 +17,7 @@ const SPARE_ENTRIES: usize = 50_000;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stamp {
     pub identity: (u64, u64),
-    size: u64,
+    pub size: u64,
     pub modified: i64,
     pub changed: i64,
 }

@@ -2,10 +2,12 @@
 
 mod bytecode;
 mod checked;
+mod class_path;
 mod clock;
 mod files;
 mod globs;
 mod hashes;
+mod jars;
 mod outlines;
 
 use std::ffi::OsStr;

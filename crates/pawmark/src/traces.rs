@@ -7,6 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use pawmark_core::classes::{Part, dotted};
 use pawmark_core::code::Unit;
 use pawmark_core::footprint::ScopeKind;
 use pawmark_core::input::{Key, State};
@@ -14,6 +15,7 @@ use pawmark_core::path::{Root, StoredPath};
 use pawmark_core::prost::{self, SpawnOrder, TestingLog, TracingLog};
 use pawmark_core::text;
 use pawmark_engine::inspect::{Reached, Records};
+use pawmark_engine::places::Places;
 use pawmark_engine::project::Project;
 use pawmark_engine::say;
 use serde::Serialize;
@@ -26,21 +28,44 @@ const MAX_LOG_BYTES: u64 = 2 << 30;
 /// By test: each path, and whether it is a folder.
 type Traces<'run> = BTreeMap<&'run str, BTreeMap<StoredPath, bool>>;
 
-/// By test: each as `path::name`.
-type Functions<'run> = BTreeMap<&'run str, BTreeSet<String>>;
+#[derive(Default, Serialize)]
+struct Code {
+    /// Each as `path::name`, or `class::name`.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    functions: BTreeSet<String>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    classes: BTreeSet<String>,
+}
+
+impl Code {
+    fn add(&mut self, key: &Key) {
+        match key {
+            Key::Code(path, Unit::Function(name)) => {
+                _ = self.functions.insert(format!("{path}::{name}"))
+            }
+            Key::Class(class, Part::Method(unit)) => {
+                _ = self.functions.insert(format!("{}::{unit}", dotted(class)))
+            }
+            Key::Class(class, _) => _ = self.classes.insert(dotted(class)),
+            Key::Resource(name) => self.classes.extend(name.strip_suffix(".class").map(dotted)),
+            _ => {}
+        }
+    }
+}
 
 #[derive(Serialize)]
 struct Trace<'run> {
     name: &'run str,
     files: BTreeSet<String>,
-    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
-    functions: BTreeSet<String>,
+    #[serde(flatten)]
+    code: Code,
 }
 
 pub fn export(project: &Project, output: &TraceOutput, direct: bool) -> Result<ExitCode> {
     let mut records = Records::open(project)?;
     let plans = records.plans(usize::MAX)?;
-    let (mut traces, mut functions) = (Traces::new(), Functions::new());
+    let (mut traces, mut code) = (Traces::new(), BTreeMap::<_, Code>::new());
+    let mut places = Places::new(project, &plans);
     for (name, decision) in report::distinct_tests(&plans) {
         let Some(footprint) = &decision.footprint else { continue };
         let files = traces.entry(name).or_default();
@@ -51,15 +76,12 @@ pub fn export(project: &Project, output: &TraceOutput, direct: bool) -> Result<E
         let scopes = closure.iter().filter(|reached| !direct || is_direct(reached));
         for id in scopes.flat_map(|reached| &reached.scope.inputs) {
             let input = records.input(*id)?;
+            let place = places.find(name, &input.key);
             let (path, is_folder) = match (&input.key, input.left.unwrap_or(input.state)) {
                 _ if input.is_safeguard() => continue,
-                (Key::Code(path, unit), _) => {
-                    if let Unit::Function(function) = unit {
-                        functions.entry(name).or_default().insert(format!("{path}::{function}"));
-                    }
-                    (path, false)
-                }
+                (Key::Code(path, _), _) => (path, false),
                 (_, State::Absent) => continue,
+                _ if let Some(place) = &place => (place, false),
                 (Key::Listing(path, None), _) => (path, true),
                 (Key::Content(path) | Key::Kind(path), it) => {
                     (path, matches!(it, State::Folder { .. }))
@@ -67,9 +89,10 @@ pub fn export(project: &Project, output: &TraceOutput, direct: bool) -> Result<E
                 _ => continue,
             };
             files.insert(path.clone(), is_folder);
+            code.entry(name).or_default().add(&input.key);
         }
     }
-    write(project, traces, functions, output)
+    write(project, traces, code, output)
 }
 
 pub fn import(
@@ -105,7 +128,7 @@ pub fn import(
         (project.roots.store(path.as_os_str().as_encoded_bytes()), is_folder)
     };
     let traces = opened.iter().map(|(test, paths)| (*test, paths.iter().map(entry).collect()));
-    write(project, traces.collect(), Functions::new(), output)
+    write(project, traces.collect(), BTreeMap::new(), output)
 }
 
 fn read(path: &Path) -> Result<String> {
@@ -131,7 +154,7 @@ fn normalised(path: &Path) -> PathBuf {
 fn write<'run>(
     project: &Project,
     traces: Traces<'run>,
-    mut functions: Functions,
+    mut code: BTreeMap<&str, Code>,
     output: &TraceOutput,
 ) -> Result<ExitCode> {
     let spell = |path: &StoredPath| match project.roots.locate(path) {
@@ -145,7 +168,7 @@ fn write<'run>(
         Trace {
             name,
             files: kept.map(|(path, _)| spell(path)).collect(),
-            functions: functions.remove(name).unwrap_or_default(),
+            code: code.remove(name).unwrap_or_default(),
         }
     };
     let result = BTreeMap::from([("tests", traces.into_iter().map(trace).collect::<Vec<_>>())]);

@@ -11,6 +11,7 @@ use pawmark_core::selection::{Decision, Reason};
 use pawmark_core::text;
 use pawmark_engine::inspect::{Records, trail};
 use pawmark_engine::invocation::as_text;
+use pawmark_engine::places::Places;
 use pawmark_engine::project::Project;
 use pawmark_engine::summary::tests;
 use pawmark_world::Ignored;
@@ -53,9 +54,9 @@ pub fn why(project: &Project, subject: &OsStr, json: bool) -> Result<ExitCode> {
     }
 
     let target = Target::new(project, Path::new(subject));
-    let mut dependants = Vec::new();
+    let (mut dependants, mut places) = (Vec::new(), Places::new(project, &plans));
     for (name, decision) in &known {
-        dependants.extend(target.dependant(&mut records, name, decision)?);
+        dependants.extend(target.dependant(&mut records, &mut places, name, decision)?);
     }
     if dependants.is_empty() && !is_path {
         bail!(
@@ -74,10 +75,10 @@ pub fn why(project: &Project, subject: &OsStr, json: bool) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// A test may be named by a pattern, or without its file or its parameters.
+/// A test may be named by a pattern, or without its file, its package or its parameters.
 fn is_meant(wanted: &str, name: &str) -> bool {
-    ["", "*::"].iter().any(|before| {
-        ["", "[*", "::*"]
+    ["", "*::", "*.", "*#"].iter().any(|before| {
+        ["", "[*", "::*", "#*", "(*", " *"]
             .iter()
             .any(|after| text::matches(&format!("{before}{wanted}{after}"), name))
     })
@@ -157,6 +158,14 @@ impl<'run> Target<'run> {
         })
     }
 
+    /// Whether the path is the source of a class, going by its name and its package.
+    fn declares(&self, key: &Key) -> bool {
+        let Key::Class(class, _) = key else { return false };
+        let outermost = class.split('$').next().unwrap_or(class);
+        let file = outermost.strip_suffix("Kt").unwrap_or(outermost);
+        ["java", "kt"].iter().any(|ending| self.absolute.ends_with(format!("{file}.{ending}")))
+    }
+
     /// Whether a key is a listing in which the path would appear.
     fn is_listed_by(&self, key: &Key) -> bool {
         let (Key::Listing(folder, pattern), Some(parent)) = (key, self.absolute.parent()) else {
@@ -170,6 +179,7 @@ impl<'run> Target<'run> {
     fn dependant<'plan>(
         &self,
         records: &mut Records,
+        places: &mut Places,
         name: &'plan str,
         decision: &Decision,
     ) -> Result<Option<Explanation<'plan>>> {
@@ -179,7 +189,10 @@ impl<'run> Target<'run> {
         for (position, reached) in closure.iter().enumerate() {
             for id in reached.scope.inputs.iter().filter(|id| inputs.insert(**id)) {
                 let input = records.input(*id)?;
-                if within.is_none() && self.is_within(&input.key) && !input.is_safeguard() {
+                let place = places.find(name, &input.key).map(Key::Content);
+                let is_it = self.is_within(place.as_ref().unwrap_or(&input.key))
+                    || self.declares(&input.key);
+                if within.is_none() && is_it && !input.is_safeguard() {
                     within = Some((position, input));
                 } else if within.is_none() && listed.is_none() && self.is_listed_by(&input.key) {
                     listed = Some((position, input));

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use crate::classes::Classes;
 use crate::code::Outline;
 use crate::digest::Digest;
 use crate::input::State;
@@ -45,5 +46,6 @@ pub trait Disk {
     fn bytecode(&mut self, path: &[u8]) -> State;
     /// A source file's units, with the hash of the content that they are of.
     fn outline(&mut self, path: &[u8]) -> Option<(Digest, Rc<Outline>)>;
+    fn classes(&mut self, class_path: Vec<Vec<u8>>) -> Rc<dyn Classes>;
     fn descriptor(&mut self, number: i32) -> State;
 }

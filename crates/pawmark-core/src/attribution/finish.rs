@@ -13,6 +13,7 @@ use crate::context::Context;
 use crate::event::Loss;
 use crate::footprint::{Footprint, InputId, Moment, Outcome, Recording, Scope, ScopeId, ScopeKind};
 use crate::input::{Input, Key, State, Unseen};
+use crate::marker::Kind;
 use crate::path::StoredPath;
 use crate::scratch::Role;
 
@@ -39,7 +40,10 @@ struct Builder<'run> {
 
 impl Attribution {
     pub fn finish(mut self, ending: &Ending, disk: &mut dyn Disk) -> Recording {
-        (0..self.runners.len()).for_each(|runner| self.settle_reads(runner));
+        for runner in 0..self.runners.len() {
+            self.end_jvm(runner, disk);
+            self.settle_reads(runner);
+        }
         self.hand_data_to_holders();
         self.link_code(disk);
         self.settle_calls();
@@ -290,13 +294,16 @@ impl<'run> Builder<'run> {
             let draft = &run.drafts[*id];
             !draft.is_testing() && !matches!(draft.kind, ScopeKind::Kept | ScopeKind::Keeper)
         };
-        let members = run.drafts.ids().filter(is_outside_tests);
+        // Tests that no adapter knows may have run in a group.
+        let named = run.runners.iter().flat_map(|runner| &runner.named);
+        let groups = named.filter(|(name, _)| name.kind == Kind::Group).map(|(_, scope)| *scope);
+        let members = run.drafts.ids().filter(is_outside_tests).chain(groups);
         let all: FxHashSet<InputId> =
             members.flat_map(|id| &self.scopes[id.0 as usize].inputs).copied().collect();
         for id in BTreeSet::from_iter(all) {
             match &self.inputs[id.0 as usize].key {
                 // The command has the whole files, so that any edit gets them compiled.
-                Key::Launch(_) | Key::Code(..) => {}
+                Key::Launch(_) | Key::Code(..) | Key::Class(..) | Key::Resource(_) => {}
                 key @ Key::Variable(_) => self.add_key(command, key.clone(), COMMAND),
                 _ => self.scopes[command.0 as usize].inputs.push(id),
             }

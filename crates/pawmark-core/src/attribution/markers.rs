@@ -34,8 +34,15 @@ impl Attribution {
     }
 
     fn obey(&mut self, actor: Actor, runner: usize, marker: Marker, disk: &mut dyn Disk) {
+        if let Marker::Enter(_) | Marker::Leave(_) | Marker::Resume(_) | Marker::Finish { .. } =
+            marker
+        {
+            self.release(runner, disk);
+        }
         let current = self.targets(actor, false)[0];
         match marker {
+            Marker::Jvm(marker) => self.obey_jvm(actor, runner, marker),
+            Marker::Resume(name) => self.resume(actor, runner, Name { kind: Kind::Test, name }),
             Marker::Enter(name) => self.enter(actor, runner, name),
             Marker::Leave(name) => self.leave(actor, runner, &name),
             Marker::Finish { test, outcome } => self.end_test(actor, runner, test, outcome),
@@ -138,7 +145,7 @@ impl Attribution {
     fn fresh(&mut self, runner: usize, name: &Name) -> DraftId {
         let kind = match name.kind {
             Kind::Test => ScopeKind::Test,
-            Kind::Fixture => ScopeKind::Fixture,
+            Kind::Fixture | Kind::Group => ScopeKind::Fixture,
             _ => ScopeKind::Module,
         };
         let runner = &mut self.runners[runner];
@@ -160,19 +167,43 @@ impl Attribution {
         } else if name.kind == Kind::Fixture {
             self.drafts.rest(self.targets(actor, false)[0], scope);
         }
-        if self.drafts[scope].is_testing() {
-            self.runners[runner].open.push(scope);
-        }
-        let thread = self.process(actor).threads.entry(actor.thread).or_default();
-        thread.frames.push(Frame { name, scope });
+        self.push_frame(actor, runner, Frame { name, scope });
     }
 
-    /// Frames need not close in order, since coroutines share a thread.
+    fn push_frame(&mut self, actor: Actor, runner: usize, frame: Frame) {
+        if self.drafts[frame.scope].is_testing() {
+            self.runners[runner].open.push(frame.scope);
+        }
+        self.frames(actor).push(frame);
+    }
+
+    fn resume(&mut self, actor: Actor, runner: usize, name: Name) {
+        let scope = self.named(runner, &name);
+        let Some(test) = self.test_of(scope) else { return self.enter(actor, runner, name) };
+        if std::mem::take(&mut test.whole) {
+            test.earlier = test.outcome;
+        }
+        (test.outcome, test.resumed) = (test.outcome.max(Outcome::Unfinished), actor.time);
+        self.expose(runner, scope);
+        self.push_frame(actor, runner, Frame { name, scope });
+    }
+
+    /// Frames need not close in order, since coroutines share a thread. Parallel runners may leave
+    /// a test or a group on another thread than the one that entered it.
     fn leave(&mut self, actor: Actor, runner: usize, name: &Name) {
-        let frames = &mut self.process(actor).threads.entry(actor.thread).or_default().frames;
-        if let Some(position) = frames.iter().rposition(|frame| frame.name == *name) {
-            let scope = frames.remove(position).scope;
-            self.runners[runner].open.retain(|open| *open != scope);
+        let take = |frames: &mut Vec<Frame>| {
+            frames.iter().rposition(|frame| frame.name == *name).map(|at| frames.remove(at).scope)
+        };
+        let scope = take(self.frames(actor)).or_else(|| {
+            let mut others = self.process(actor).threads.values_mut();
+            let may_move = matches!(name.kind, Kind::Test | Kind::Group);
+            may_move.then(|| others.find_map(|thread| take(&mut thread.frames)))?
+        });
+        self.runners[runner].open.retain(|open| Some(*open) != scope);
+        if let Some(test) =
+            scope.filter(|_| name.kind == Kind::Test).and_then(|it| self.test_of(it))
+        {
+            test.duration += Duration::from_nanos((actor.time - test.resumed).max(0) as u64);
         }
     }
 
@@ -183,8 +214,7 @@ impl Attribution {
         self.runners[runner].open.retain(|open| *open != scope);
         let whole = !self.overflowed;
         if let Some(test) = self.test_of(scope) {
-            test.duration = Duration::from_nanos((actor.time - test.began).max(0) as u64);
-            (test.outcome, test.whole) = (outcome, whole);
+            (test.outcome, test.whole) = (outcome.max(test.earlier), whole);
         }
     }
 }

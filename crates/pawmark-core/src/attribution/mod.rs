@@ -6,6 +6,7 @@ mod files;
 mod finish;
 mod first_calls;
 mod graph;
+mod jvm;
 mod keeping;
 mod linking;
 mod listings;
@@ -46,6 +47,8 @@ pub struct Settings {
     pub ignored: Vec<Vec<u8>>,
     pub peers: Peers,
     pub context: Context,
+    /// A class counts as one unit.
+    pub whole_classes: bool,
 }
 
 /// Something that the user should hear after the run.
@@ -133,7 +136,13 @@ impl Attribution {
             return self.notice(Notice::Overflow);
         }
         self.meet(actor.process);
-        match event.action {
+        if let Some(action) = self.hold(actor, event.action) {
+            self.act(actor, action, disk);
+        }
+    }
+
+    fn act(&mut self, actor: Actor, action: Action, disk: &mut dyn Disk) {
+        match action {
             Action::Spawn { child } => self.spawn(actor, child),
             Action::ThreadStart { thread } => self.start_thread(actor, thread),
             Action::Exec { path, interpreters } => {
@@ -142,7 +151,7 @@ impl Attribution {
                     self.read(actor, program, disk);
                 }
             }
-            Action::Exit => self.exit(actor),
+            Action::Exit => self.exit(actor, disk),
             Action::Open { path, resolved, mode } => self.open(actor, &path, resolved, mode, disk),
             Action::Lookup { path, follow, kind, found } => {
                 self.look_up(actor, &path, follow, kind, found, disk);
@@ -184,11 +193,18 @@ impl Attribution {
         &self.notices
     }
 
-    /// Whether pytest was loaded although no adapter spoke. Its cache shows that it also ran.
-    pub fn missed_pytest(&self) -> bool {
-        let has = |name: &[u8]| self.tree.ids().any(|id| *self.tree[id].name == *name);
-        let is_unheard = self.runners.is_empty() && self.notices.is_empty();
-        is_unheard && has(b"_pytest") && has(b"lastfailed")
+    /// Whether no adapter has spoken.
+    pub fn is_unheard(&self) -> bool {
+        self.runners.is_empty() && self.notices.is_empty()
+    }
+
+    /// Whether the run named a file or a folder like this. A `*` may end the pattern.
+    pub fn has_named(&self, pattern: &str) -> bool {
+        let mut names = self.tree.ids().map(|id| &*self.tree[id].name);
+        match pattern.strip_suffix('*') {
+            Some(start) => names.any(|name| name.starts_with(start.as_bytes())),
+            None => names.any(|name| name == pattern.as_bytes()),
+        }
     }
 
     fn notice(&mut self, notice: Notice) {

@@ -34,6 +34,15 @@ impl Network {
         }
     }
 
+    /// Moves the connections that a process holds from one scope to another, for good.
+    pub fn disown(&mut self, process: u32, from: DraftId, to: DraftId) {
+        for (_, call) in self.held.remove(&process).unwrap_or_default() {
+            let scopes = &mut self.calls[call].scopes;
+            scopes.shift_remove(&from);
+            scopes.insert(to);
+        }
+    }
+
     /// A test can use any connection that is open while it runs.
     pub fn share(&mut self, process: u32, test: DraftId) {
         for (_, call) in self.held.get(&process).into_iter().flatten() {

@@ -6,9 +6,10 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::drafts::{COMMAND, DraftId, Group, Item, OrderedSet};
+use super::jvm::Jvm;
 use super::keeping::Kept;
 use super::probes::Code;
-use super::{Actor, Attribution};
+use super::{Actor, Attribution, Disk};
 use crate::footprint::{Outcome, ScopeKind};
 use crate::marker::{Kind, Name};
 use crate::text;
@@ -55,6 +56,7 @@ pub struct Runner {
     pub open: Vec<DraftId>,
     pub kept: Kept,
     pub code: Code,
+    pub jvm: Option<Box<Jvm>>,
     /// Each test has a process of its own.
     pub is_isolated: bool,
 }
@@ -62,8 +64,12 @@ pub struct Runner {
 pub struct Test {
     pub scope: DraftId,
     pub began: i64,
+    /// When it was last entered.
+    pub resumed: i64,
     pub duration: Duration,
     pub outcome: Outcome,
+    /// The worst outcome that it had before it was resumed.
+    pub earlier: Outcome,
     /// It finished before any event was lost.
     pub whole: bool,
     /// The files that its group leaves are among its inputs.
@@ -159,7 +165,16 @@ impl Attribution {
         self.charge(actor, Item::Environment);
     }
 
-    pub(super) fn exit(&mut self, actor: Actor) {
+    pub(super) fn frames(&mut self, actor: Actor) -> &mut Vec<Frame> {
+        &mut self.process(actor).threads.entry(actor.thread).or_default().frames
+    }
+
+    pub(super) fn exit(&mut self, actor: Actor, disk: &mut dyn Disk) {
+        if let Some(runner) = self.process(actor).runner
+            && self.runners[runner].process == actor.process
+        {
+            self.end_jvm(runner, disk);
+        }
         self.processes.remove(&actor.process);
         self.network.retain(actor.process, &[]);
     }
@@ -191,6 +206,7 @@ impl Attribution {
             open,
             kept,
             code,
+            jvm: None,
             is_isolated,
         });
         let index = self.runners.len() - 1;
@@ -202,12 +218,19 @@ impl Attribution {
         self.tests.push(Test {
             scope,
             began: actor.time,
+            resumed: actor.time,
             duration: Duration::ZERO,
             outcome: Outcome::Unfinished,
+            earlier: Outcome::Passed,
             whole: false,
             has_outputs: false,
         });
         self.drafts.rest(scope, self.runners[runner].scope);
+        self.expose(runner, scope);
+    }
+
+    /// Gives a test that is about to run all that its process holds.
+    pub(super) fn expose(&mut self, runner: usize, scope: DraftId) {
         self.inherit(runner, scope);
         for (id, process) in self.processes.iter().filter(|(_, it)| it.runner == Some(runner)) {
             self.drafts[scope].items.extend(&process.gaps);

@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::World;
 use super::reason::{Difference, Reason};
+use crate::classes::{Classes, file_name};
 use crate::code::{Outline, Unit};
 use crate::context::Context;
 use crate::digest::Digest;
@@ -52,6 +53,7 @@ pub struct Comparison<'run> {
     world: &'run mut dyn World,
     context: &'run Context,
     loaded: FxHashSet<&'run String>,
+    classes: Option<Rc<dyn Classes>>,
     outlines: FxHashMap<StoredPath, Option<Rc<Outline>>>,
     scopes: FxHashMap<ScopeId, Option<Scope>>,
     inputs: FxHashMap<InputId, Option<Compared>>,
@@ -69,6 +71,9 @@ impl<'run> Comparison<'run> {
         Self {
             launch: context.launch(),
             loaded: discovery.loaded.iter().collect(),
+            classes: (!discovery.class_path.is_empty())
+                .then(|| world.classes(&discovery.class_path))
+                .flatten(),
             outlines: FxHashMap::default(),
             archive,
             world,
@@ -127,6 +132,11 @@ impl<'run> Comparison<'run> {
                             None => State::Unknown,
                         }
                     }
+                    key @ (Key::Class(..) | Key::Resource(_)) => self
+                        .classes
+                        .as_deref()
+                        .and_then(|it| class_state(it, key))
+                        .unwrap_or(State::Unknown),
                     key => self.context.state(key).unwrap_or_else(|| self.world.state(key)),
                 };
                 Some(Compared { input, now, writer: None })
@@ -188,6 +198,9 @@ impl<'run> Comparison<'run> {
         }
         let line = match &key {
             Key::Code(path, unit) => self.outlines.get(path).and_then(|it| it.as_ref()?.line(unit)),
+            Key::Class(class, part) => {
+                self.classes.as_ref().and_then(|it| it.outline(class)?.0.line(part))
+            }
             _ => None,
         };
         Reason::Input { key, line, difference, scope: scope_id }
@@ -230,5 +243,18 @@ impl<'run> Comparison<'run> {
             self.facts.entry(*id).or_insert_with(|| in_scope(&runner()?)).clone()
         };
         scope.rests_on.iter().find_map(in_runner).or_else(|| in_scope(&scope))
+    }
+}
+
+fn class_state(classes: &dyn Classes, key: &Key) -> Option<State> {
+    match key {
+        Key::Class(class, part) => match classes.outline(class) {
+            Some((outline, _)) => Some(outline.state(part)),
+            None => {
+                Some(classes.resource(&file_name(class)).state).filter(|it| *it == State::Absent)
+            }
+        },
+        Key::Resource(name) => Some(classes.resource(name).state),
+        _ => None,
     }
 }

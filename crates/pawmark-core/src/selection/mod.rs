@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 
 use self::comparison::{Comparison, Verdict};
 pub use self::reason::{Difference, Reason};
+use crate::classes::Classes;
 use crate::code::Outline;
 use crate::footprint::{Archive, Discovery, Footprint, Moment, Outcome};
 use crate::input::{Key, State};
@@ -23,6 +24,9 @@ pub trait World {
 
     /// The units of a source file, if it can be read and parsed.
     fn outline(&mut self, path: &StoredPath) -> Option<Rc<Outline>>;
+
+    /// `None` if a location lies under a root that this machine lacks.
+    fn classes(&mut self, class_path: &[StoredPath]) -> Option<Rc<dyn Classes>>;
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

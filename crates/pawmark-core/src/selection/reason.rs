@@ -106,6 +106,7 @@ impl fmt::Display for Reason {
             Reason::Input { key, line, difference, .. } => {
                 match key {
                     Key::Code(path, unit) => write!(out, "{} ", unit.describe(path, *line))?,
+                    Key::Class(class, part) => write!(out, "{} ", part.describe(class, *line))?,
                     _ => write!(out, "{key} ")?,
                 }
                 match difference {

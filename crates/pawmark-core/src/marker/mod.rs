@@ -1,5 +1,8 @@
 //! The messages that adapters send through the syscall stream. `docs/protocol.md` specifies them.
 
+mod jvm;
+
+pub use self::jvm::{JvmMarker, ProbedClass};
 use crate::event::MARKER_PREFIX;
 use crate::footprint::Outcome;
 use crate::listing::Pattern;
@@ -19,6 +22,8 @@ const TAG_DIGITS: usize = 8;
 pub enum Kind {
     Test,
     Fixture,
+    /// A fixture that only those rest on who say so.
+    Group,
     Module,
     /// The runner's start-up, entered again.
     Runner,
@@ -73,6 +78,8 @@ pub enum Marker {
     },
     Enter(Name),
     Leave(Name),
+    /// Goes on with the latest run of a test.
+    Resume(String),
     Finish {
         test: String,
         outcome: Outcome,
@@ -119,6 +126,7 @@ pub enum Marker {
     },
     Spawned(Holder),
     Isolated,
+    Jvm(JvmMarker),
 }
 
 impl Marker {
@@ -144,6 +152,7 @@ impl Marker {
             }
             b"enter" => Marker::Enter(name(bytes())?),
             b"leave" => Marker::Leave(name(bytes())?),
+            b"resume" => Marker::Resume(string(bytes())?),
             b"passed" => Marker::Finish { test: string(bytes())?, outcome: Outcome::Passed },
             b"failed" => Marker::Finish { test: string(bytes())?, outcome: Outcome::Failed },
             b"doubt" => Marker::Doubt(string(bytes())?),
@@ -183,14 +192,22 @@ impl Marker {
             b"opened" => Marker::Opened { path: path(bytes())?, holder: parse_holder(&bytes()?)? },
             b"spawned" => Marker::Spawned(parse_holder(&bytes()?)?),
             b"isolated" => Marker::Isolated,
-            _ => return None,
+            _ => Marker::Jvm(JvmMarker::parse(verb, &mut std::iter::from_fn(bytes))?),
         })
     }
 }
 
 /// The paths to look up, in order, to send one message.
 pub fn paths(fields: &[&[u8]]) -> Vec<Vec<u8>> {
-    let message = fields.iter().map(|field| escape(field)).collect::<Vec<_>>().join(&b'\t');
+    paths_of_text(&spell(fields))
+}
+
+pub fn spell(fields: &[&[u8]]) -> Vec<u8> {
+    fields.iter().map(|field| escape(field)).collect::<Vec<_>>().join(&b'\t')
+}
+
+/// For messages that are already spelled, and separated by newlines.
+pub fn paths_of_text(message: &[u8]) -> Vec<Vec<u8>> {
     let last = message.len().saturating_sub(1) / PIECE_BYTES;
     let path = |(index, piece)| {
         [MARKER_PREFIX, if index < last { &[CONTINUED] } else { b"=" }, piece].concat()
@@ -203,6 +220,7 @@ fn parse_name(field: &str) -> Option<Name> {
     let kind = match kind {
         "test" => Kind::Test,
         "fixture" => Kind::Fixture,
+        "group" => Kind::Group,
         "module" => Kind::Module,
         "runner" => Kind::Runner,
         "search" => Kind::Search,

@@ -1,0 +1,104 @@
+package java.pawmark;
+
+import java.net.URL;
+import java.security.CodeSource;
+import java.security.ProtectionDomain;
+
+/** The way to the native agent, for the adapters of test frameworks. */
+public final class Agent {
+  /** How a test ended. The agent knows them by their order. */
+  public enum Outcome {
+    PASSED,
+    SKIPPED,
+    FAILED,
+    /** It may go on later. */
+    PAUSED
+  }
+
+  private static boolean isActive;
+
+  private Agent() {}
+
+  /**
+   * Returns which of the tests to skip, or null if they are not being recorded. Tests with the same
+   * number in {@code sets}, other than zero, run together.
+   */
+  public static synchronized boolean[] select(Class<?> loaded, String[] tests, int[] sets) {
+    if (!isActive) {
+      isActive = true;
+      Reads.endStartUp();
+      describe(Launch.classPath(loaded), Launch.properties());
+    }
+    return ask(tests, sets);
+  }
+
+  /** Opens the scope of a class or a suite, which its tests rest on. */
+  public static synchronized void openGroup(String name, String parent) {
+    begin(name, parent, false);
+    Probes.touch(name, false);
+  }
+
+  public static synchronized void closeGroup(String name, boolean hasFailed) {
+    end(name, (hasFailed ? Outcome.FAILED : Outcome.PASSED).ordinal(), false);
+  }
+
+  /** A test that started before goes on, and keeps its worst outcome. */
+  public static synchronized void startTest(String name, String group) {
+    begin(name, group, true);
+  }
+
+  public static synchronized void finishTest(String name, Outcome outcome) {
+    end(name, outcome.ordinal(), true);
+  }
+
+  /** Makes every test of this JVM run next time, since its records may be wrong. */
+  public static void distrust(Throwable error) {
+    giveUp(error.toString());
+  }
+
+  /** Whether a test or a group is open. */
+  public static native boolean isBusy();
+
+  /** Whether the project's own code is on this thread's stack, other than as a runner. */
+  public static native boolean isCalledByProject();
+
+  /** The agent calls this before the scope changes. */
+  static void report() {
+    Reads.report();
+    Probes.drain();
+  }
+
+  /** The agent calls this as the JVM ends. */
+  static synchronized void shutDown() {
+    finish();
+  }
+
+  /** The agent calls this to learn whether a class is the project's own. */
+  static String location(ProtectionDomain domain) {
+    CodeSource source = domain.getCodeSource();
+    URL url = source == null ? null : source.getLocation();
+    return url != null && "file".equals(url.getProtocol()) ? url.getFile() : null;
+  }
+
+  static native void drain(byte[] hits, int keeper);
+
+  /** Sends one message for each name. */
+  static native void say(String verb, String[] names);
+
+  /** The methods on this thread's stack, the innermost first, as in {@code shop/Cart.sum}. */
+  static native String[] callers(int limit);
+
+  static native byte[] adapterClass(String name);
+
+  private static native void describe(String[] classPath, String[] properties);
+
+  private static native boolean[] ask(String[] tests, int[] sets);
+
+  private static native void begin(String name, String parent, boolean isTest);
+
+  private static native void end(String name, int outcome, boolean isTest);
+
+  private static native void giveUp(String why);
+
+  private static native void finish();
+}

@@ -1,0 +1,116 @@
+package java.pawmark;
+
+import java.io.File;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipFile;
+
+/** Hooked methods of the JDK and of test frameworks call these. The agent has the table. */
+public final class Hooks {
+  private static final String MANIFEST = "META-INF/MANIFEST.MF";
+  private static final String ALL_PROPERTIES = "*";
+
+  /** A loader asks each jar in turn for the same name. */
+  private static Object lastSought;
+
+  private Hooks() {}
+
+  public static void unzips(Object file) {
+    Agent.say("unzips", new String[] {((File) file).getAbsolutePath()});
+  }
+
+  public static void seeks(Object name) {
+    if (name == lastSought) {
+      return;
+    }
+    if (!MANIFEST.equals(name)) {
+      lastSought = name;
+      Reads.SOUGHT.add((String) name);
+    } else if (!Reads.SOUGHT.has(MANIFEST) && !isLoadersOwn()) {
+      readsManifest();
+    }
+  }
+
+  /** A loader reads the manifest of every jar, and shows it only through {@link Package}. */
+  private static boolean isLoadersOwn() {
+    for (String caller : Agent.callers(10)) {
+      if (caller.endsWith(".checkForSpecialAttributes") || caller.endsWith("Verifier")
+          || caller.contains("LauncherHelper.")
+          || (caller.contains("/URLClassPath$") && caller.endsWith(".getManifest"))) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  public static void readsManifest() {
+    Reads.SOUGHT.add(MANIFEST);
+  }
+
+  public static void inflates(Object entry) {
+    if (entry != null && ((ZipEntry) entry).getName().endsWith(".class")) {
+      Reads.INFLATED.addAgain(((ZipEntry) entry).getName());
+    }
+  }
+
+  public static void lists(Object archive) {
+    Reads.LISTED.add(new File(((ZipFile) archive).getName()).getAbsolutePath());
+  }
+
+  public static void names(Object name) {
+    Probes.touch((String) name, false);
+  }
+
+  public static void reflects(Object type) {
+    Probes.touch(((Class<?>) type).getName(), true);
+  }
+
+  public static void readsVariable(Object name) {
+    Reads.VARIABLES.add((String) name);
+  }
+
+  public static void readsProperty(Object name) {
+    Reads.PROPERTIES.add((String) name);
+  }
+
+  /** The JDK takes its own properties from the table, and runners only report them. */
+  public static void readsProperties() {
+    if (Reads.PROPERTIES.has(ALL_PROPERTIES)) {
+      return;
+    }
+    String[] callers = Agent.callers(4);
+    String caller = callers.length < 4 ? "" : callers[3];
+    boolean isJdk =
+        caller.startsWith("java/") || caller.startsWith("jdk/") || caller.startsWith("sun/");
+    boolean isRunner = caller.contains("org/apache/maven/") || caller.contains("org/gradle/");
+    if (!(isJdk || isRunner) || caller.contains("/management/")) {
+      Reads.PROPERTIES.add(ALL_PROPERTIES);
+    }
+  }
+
+  public static Object jupiterExecutes(
+      Object framework, Object root, Object configuration, Object listener) {
+    Object wrapped = Adapter.begin("Jupiter", framework, root, configuration, listener);
+    return wrapped == null ? listener : wrapped;
+  }
+
+  public static void junitBuilds(Object framework, Object type) {
+    Adapter.begin("JUnitBuilder", framework, type);
+  }
+
+  public static void junitHasBuilt(Object framework) {
+    Adapter.end("JUnitBuilder", framework);
+  }
+
+  /** Returns whether every test of the runner was skipped. */
+  public static boolean junitRuns(Object framework, Object runner, Object notifier) {
+    return Boolean.TRUE.equals(Adapter.begin("JUnit", framework, runner, notifier));
+  }
+
+  public static void junitHasRun(Object framework) {
+    Adapter.end("JUnit", framework);
+  }
+
+  public static void testngRuns(Object framework, Object testng) {
+    Adapter.begin("TestNg", framework, testng);
+  }
+}

@@ -1,0 +1,59 @@
+package pawmark;
+
+import java.pawmark.Adapter;
+import java.pawmark.Agent;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.junit.runner.Runner;
+import org.junit.runner.notification.RunNotifier;
+
+/** JUnit 4, and JUnit 3 beneath it: follows each runner of a class or a suite. */
+public final class JUnit extends Adapter {
+  private final List<JUnitRun> active = new CopyOnWriteArrayList<>();
+
+  /** For each call under way: its run, or null if it is part of another. */
+  private final ThreadLocal<List<JUnitRun>> calls = new ThreadLocal<>();
+
+  @Override
+  protected Object begin(Object[] arguments) {
+    if (calls.get() == null) {
+      calls.set(new ArrayList<>());
+    }
+    List<JUnitRun> own = calls.get();
+    own.add(null);
+    JUnitRun run = new JUnitRun((Runner) arguments[0], (RunNotifier) arguments[1]);
+    boolean sharesNotifier = false;
+    for (JUnitRun other : active) {
+      sharesNotifier |= other.notifier == run.notifier;
+      if (other.notifier == run.notifier && other.holds(run.description)) {
+        run.parent = other;
+      }
+    }
+    boolean isInTest = !sharesNotifier && (Agent.isBusy() || Agent.isCalledByProject());
+    if (isInTest || run.isNameless() || (run.parent != null && !run.parent.isSuite)) {
+      return false;
+    }
+    if (!run.isSuite && !run.select()) {
+      return false;
+    }
+    if (run.isWhollySkipped()) {
+      // The hooked method returns at once, so it has no end.
+      own.remove(own.size() - 1);
+      return true;
+    }
+    run.open();
+    active.add(run);
+    own.set(own.size() - 1, run);
+    return false;
+  }
+
+  @Override
+  protected void end() {
+    JUnitRun run = calls.get().remove(calls.get().size() - 1);
+    if (run != null) {
+      active.remove(run);
+      run.close();
+    }
+  }
+}

@@ -1,0 +1,150 @@
+package pawmark;
+
+import java.lang.annotation.Annotation;
+import java.pawmark.Agent;
+import java.pawmark.Agent.Outcome;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.junit.platform.commons.support.AnnotationSupport;
+import org.junit.platform.engine.ConfigurationParameters;
+import org.junit.platform.engine.TestDescriptor;
+import org.junit.platform.engine.UniqueId;
+import org.junit.platform.engine.support.descriptor.ClassSource;
+
+/** The classes and tests that Jupiter found. All that a method makes as it runs is one test. */
+final class JupiterTree {
+  private static final String API = "org.junit.jupiter.api.";
+  private static final String[] ORDERING = {"TestMethodOrder", "TestClassOrder", "TestInstance"};
+
+  private final Map<UniqueId, Node> nodes = new HashMap<>();
+  private final List<Node> tests = new ArrayList<>();
+  private final boolean isAllOrdered;
+  private final Node root;
+  private int sets;
+
+  static final class Node {
+    final List<Node> due = new ArrayList<>();
+    final List<TestDescriptor> skipped = new ArrayList<>();
+    TestDescriptor descriptor;
+    Node parent;
+
+    /** Null for the engine. */
+    String name;
+
+    String className;
+    boolean isTest;
+    boolean isSkipped;
+    boolean hasStarted;
+    int set;
+    Outcome outcome = Outcome.PASSED;
+  }
+
+  JupiterTree(TestDescriptor engine, ConfigurationParameters configuration)
+      throws ReflectiveOperationException {
+    String lifecycle = configuration.get("junit.jupiter.testinstance.lifecycle.default").orElse("");
+    isAllOrdered = configuration.get("junit.jupiter.testmethod.order.default").isPresent()
+        || lifecycle.trim().equalsIgnoreCase("per_class");
+    StringBuilder suites = new StringBuilder();
+    for (UniqueId.Segment segment : engine.getUniqueId().getSegments()) {
+      suites.append(segment.getType().equals("suite") ? " in " + segment.getValue() : "");
+    }
+    root = add(engine, null, suites.toString());
+  }
+
+  private Node add(TestDescriptor descriptor, Node parent, String suites)
+      throws ReflectiveOperationException {
+    Node node = new Node();
+    nodes.put(descriptor.getUniqueId(), node);
+    node.descriptor = descriptor;
+    if (parent != null) {
+      List<UniqueId.Segment> segments = descriptor.getUniqueId().getSegments();
+      String own = segments.get(segments.size() - 1).getValue();
+      Object source = descriptor.getSource().orElse(null);
+      if (source instanceof ClassSource) {
+        node.className = parent.name == null ? own : parent.className + "$" + own;
+      }
+      node.parent = parent;
+      node.isTest = descriptor.getChildren().isEmpty();
+      node.name =
+          node.className == null ? parent.className + "#" + own.replace("()", "") : node.className;
+      node.name += node.isTest ? suites : "";
+      node.set = parent.set == 0 && isOrdered(source) ? ++sets : parent.set;
+    }
+    if (node.isTest) {
+      tests.add(node);
+    }
+    for (TestDescriptor child : descriptor.getChildren()) {
+      node.due.add(add(child, node, suites));
+    }
+    return node;
+  }
+
+  /** Tests that have an order, or share an instance, may need each other. */
+  private boolean isOrdered(Object source) throws ReflectiveOperationException {
+    if (!(source instanceof ClassSource)) {
+      return false;
+    }
+    Class<?> type = ((ClassSource) source).getJavaClass();
+    for (String name : ORDERING) {
+      try {
+        Class<?> kind = Class.forName(API + name, false, type.getClassLoader());
+        Object found =
+            AnnotationSupport.findAnnotation(type, kind.asSubclass(Annotation.class)).orElse(null);
+        if (found != null
+            && !kind.getMethod("value").invoke(found).toString().equals("PER_METHOD")) {
+          return true;
+        }
+      } catch (ClassNotFoundException ignored) {
+        // An older JUnit has no such annotation.
+      }
+    }
+    return isAllOrdered;
+  }
+
+  /** Returns whether the tests are being recorded. */
+  boolean select() {
+    String[] names = new String[tests.size()];
+    int[] together = new int[names.length];
+    for (int position = 0; position < names.length; position++) {
+      names[position] = tests.get(position).name;
+      together[position] = tests.get(position).set;
+    }
+    boolean[] skip = Agent.select(root.descriptor.getClass(), names, together);
+    for (int position = 0; skip != null && position < skip.length; position++) {
+      tests.get(position).isSkipped = skip[position];
+    }
+    prune(root);
+    return skip != null;
+  }
+
+  private static void prune(Node node) {
+    for (Node child : new ArrayList<>(node.due)) {
+      if (isWhollySkipped(child)) {
+        node.due.remove(child);
+        node.skipped.add(child.descriptor);
+        node.descriptor.removeChild(child.descriptor);
+        // Listeners may ask a descriptor for its ancestors.
+        child.descriptor.setParent(node.descriptor);
+      } else {
+        prune(child);
+      }
+    }
+  }
+
+  private static boolean isWhollySkipped(Node node) {
+    for (Node child : node.due) {
+      if (!isWhollySkipped(child)) {
+        return false;
+      }
+    }
+    return node.isSkipped || !node.isTest;
+  }
+
+  /** The node of a descriptor, or of the test that made it. */
+  Node find(TestDescriptor descriptor) {
+    Node node = nodes.get(descriptor.getUniqueId());
+    return node == null ? find(descriptor.getParent().orElse(root.descriptor)) : node;
+  }
+}

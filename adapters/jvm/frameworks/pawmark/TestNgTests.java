@@ -1,0 +1,115 @@
+package pawmark;
+
+import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
+import java.pawmark.Agent;
+import java.pawmark.Agent.Outcome;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.testng.IMethodInstance;
+import org.testng.ITestContext;
+import org.testng.ITestNGMethod;
+
+/** The tests of one TestNG context, which is a {@code <test>} of its suite. */
+final class TestNgTests {
+  private static final List<String> UNNAMED = Arrays.asList("Surefire test", "Gradle test");
+
+  /** Of the tests that have started. */
+  final Map<String, Outcome> outcomes = new LinkedHashMap<>();
+
+  private final Set<String> due = new HashSet<>();
+  private final Set<String> skipped = new HashSet<>();
+  private final String suffix;
+
+  /**
+   * Build tools may fail a run without any test, so one is kept and then skipped in TestNG's way.
+   */
+  private String placeholder;
+
+  TestNgTests(List<IMethodInstance> methods, ITestContext context) {
+    suffix = UNNAMED.contains(context.getName()) ? "" : " in " + context.getName();
+    Map<String, String> classes = new LinkedHashMap<>();
+    Map<String, Integer> sets = new HashMap<>();
+    boolean isEntangled = false;
+    for (IMethodInstance instance : methods) {
+      ITestNGMethod method = instance.getMethod();
+      classes.put(spell(method), className(method));
+      isEntangled |= needsOtherClasses(method);
+      boolean isOrdered = method.getMethodsDependedUpon().length > 0 || method.getPriority() != 0;
+      if (!sets.containsKey(className(method)) && (isOrdered || hasState(method))) {
+        sets.put(className(method), sets.size() + 1);
+      }
+    }
+    String[] names = new ArrayList<>(classes.keySet()).toArray(new String[0]);
+    int[] together = new int[names.length];
+    for (int position = 0; position < names.length; position++) {
+      together[position] = isEntangled ? 1 : sets.getOrDefault(classes.get(names[position]), 0);
+    }
+    boolean[] skip = Agent.select(ITestContext.class, names, together);
+    for (int position = 0; skip != null && position < names.length; position++) {
+      (skip[position] ? skipped : due).add(names[position]);
+    }
+    for (IMethodInstance instance : methods) {
+      ITestNGMethod method = instance.getMethod();
+      int needs = method.getMethodsDependedUpon().length + method.getGroupsDependedUpon().length;
+      if (placeholder == null && skipped.size() == names.length && needs == 0) {
+        placeholder = spell(method);
+      }
+    }
+  }
+
+  static String className(ITestNGMethod method) {
+    return method.getTestClass().getRealClass().getName();
+  }
+
+  private String spell(ITestNGMethod method) {
+    List<Integer> rows = method.getInvocationNumbers();
+    return className(method) + "#" + method.getMethodName() + (rows.isEmpty() ? "" : rows) + suffix;
+  }
+
+  private static boolean needsOtherClasses(ITestNGMethod method) {
+    for (String needed : method.getMethodsDependedUpon()) {
+      if (needed.contains(".") && !needed.startsWith(method.getRealClass().getName() + ".")) {
+        return true;
+      }
+    }
+    return method.getGroupsDependedUpon().length > 0;
+  }
+
+  /** The tests of a class share one instance. */
+  private static boolean hasState(ITestNGMethod method) {
+    Class<?> type = method.getTestClass().getRealClass();
+    for (; type != null; type = type.getSuperclass()) {
+      for (Field field : type.getDeclaredFields()) {
+        if (!Modifier.isStatic(field.getModifiers())) {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
+  /** Null unless the test is due. */
+  String name(ITestNGMethod method) {
+    return due.contains(spell(method)) ? spell(method) : null;
+  }
+
+  boolean drops(ITestNGMethod method) {
+    return skipped.contains(spell(method)) && !isPlaceholder(method);
+  }
+
+  boolean isPlaceholder(ITestNGMethod method) {
+    return spell(method).equals(placeholder);
+  }
+
+  void note(ITestNGMethod method, Outcome news) {
+    Outcome known = outcomes.getOrDefault(spell(method), news);
+    outcomes.put(spell(method), known.compareTo(news) < 0 ? news : known);
+  }
+}

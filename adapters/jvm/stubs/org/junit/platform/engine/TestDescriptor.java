@@ -1,0 +1,18 @@
+package org.junit.platform.engine;
+
+import java.util.Optional;
+import java.util.Set;
+
+public interface TestDescriptor {
+  UniqueId getUniqueId();
+
+  Optional<TestSource> getSource();
+
+  Optional<TestDescriptor> getParent();
+
+  void setParent(TestDescriptor parent);
+
+  Set<? extends TestDescriptor> getChildren();
+
+  void removeChild(TestDescriptor child);
+}

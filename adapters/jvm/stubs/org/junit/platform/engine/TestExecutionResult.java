@@ -1,0 +1,7 @@
+package org.junit.platform.engine;
+
+public class TestExecutionResult {
+  public enum Status {}
+
+  public native Status getStatus();
+}

@@ -1,0 +1,31 @@
+package org.testng;
+
+import java.util.List;
+
+public interface ITestNGMethod {
+  ITestClass getTestClass();
+
+  Class<?> getRealClass();
+
+  String getMethodName();
+
+  List<Integer> getInvocationNumbers();
+
+  String[] getMethodsDependedUpon();
+
+  String[] getGroupsDependedUpon();
+
+  int getPriority();
+
+  boolean isBeforeSuiteConfiguration();
+
+  boolean isAfterSuiteConfiguration();
+
+  boolean isBeforeTestConfiguration();
+
+  boolean isAfterTestConfiguration();
+
+  boolean isBeforeGroupsConfiguration();
+
+  boolean isAfterGroupsConfiguration();
+}

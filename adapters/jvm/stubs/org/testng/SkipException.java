@@ -1,0 +1,5 @@
+package org.testng;
+
+public class SkipException extends RuntimeException {
+  public SkipException(String reason) {}
+}

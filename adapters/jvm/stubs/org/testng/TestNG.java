@@ -1,0 +1,5 @@
+package org.testng;
+
+public class TestNG {
+  public native void addListener(ITestNGListener listener);
+}

@@ -1,0 +1,32 @@
+//! Reads, fingerprints and probes class files. `docs/jvm.md` gives the rules, and chapter 4 of the
+//! JVM specification the format.
+
+mod class;
+mod code;
+mod effects;
+mod fingerprint;
+mod frames;
+mod hooks;
+mod opcodes;
+mod outline;
+mod pool;
+mod probes;
+mod reader;
+mod shape;
+mod splice;
+
+pub use self::hooks::{Call, Hook, hook};
+pub use self::outline::outline;
+pub use self::pool::decode;
+pub use self::probes::{PROBES, Plan};
+
+/// Why a class counts as a whole.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Refusal {
+    #[error("it is not a class file that Pawmark understands")]
+    Malformed,
+    #[error("with probes it would pass a limit of the class file format")]
+    TooLarge,
+}
+
+pub type Result<T> = std::result::Result<T, Refusal>;

@@ -1,0 +1,94 @@
+//! Probes thousands of real classes and has the JVM verify them, and damages some at random.
+//!
+//! They come from the JDK's compiler and from Maven's own libraries.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use pawmark_classfile::{Plan, outline};
+use proptest::collection::vec;
+use proptest::prelude::any;
+use proptest::sample::Index;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+use tempfile::TempDir;
+
+fn java(task: &str, folder: &Path, more: &[PathBuf]) -> String {
+    let program = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/real/Corpus.java");
+    let output = Command::new("java").args([program, task]).arg(folder).args(more).output();
+    let output = output.expect("these tests need a JDK, which scripts/test installs");
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+fn files(folder: &Path, ending: &str) -> Vec<PathBuf> {
+    let mut found = Vec::new();
+    for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+        if path.is_dir() {
+            found.extend(files(&path, ending));
+        } else if path.extension().is_some_and(|it| it == ending) && path.exists() {
+            found.push(path);
+        }
+    }
+    found.sort();
+    found
+}
+
+fn corpus() -> (TempDir, Vec<PathBuf>) {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let maven = std::env::split_paths(&path).find_map(|it| it.join("mvn").canonicalize().ok());
+    let maven = maven.expect("these tests need Maven, which scripts/test installs");
+    let folder = tempfile::tempdir().unwrap();
+    java("copy", folder.path(), &files(&maven.parent().unwrap().with_file_name("lib"), "jar"));
+    let classes = files(folder.path(), "class");
+    (folder, classes)
+}
+
+#[test]
+fn probed_classes_verify_as_they_did_before() {
+    let (folder, classes) = corpus();
+    let before = java("verify", folder.path(), &[]);
+    assert!(before.matches(" verified ").count() > 3000, "too few classes verify");
+    // Every other class has only keepers, whose code moves most, and numbers that need the pool.
+    for (path, is_odd) in classes.iter().zip([false, true].into_iter().cycle()) {
+        let bytes = fs::read(path).unwrap();
+        let probed = Plan::of(&bytes).unwrap().apply(if is_odd { 40_000 } else { 0 }, &|_| is_odd);
+        let probed = probed.unwrap_or_else(|refusal| panic!("{}: {refusal}", path.display()));
+        assert_eq!(outline(&probed).unwrap().shape, outline(&bytes).unwrap().shape);
+        fs::write(path, probed).unwrap();
+    }
+    let after = java("verify", folder.path(), &[]);
+    assert_eq!(before.lines().zip(after.lines()).find(|(one, other)| one != other), None);
+    assert_eq!(before.len(), after.len());
+}
+
+#[test]
+fn a_damaged_class_is_refused_or_read_but_never_a_panic() {
+    let (_folder, classes) = corpus();
+    let classes = classes.iter().map(|path| fs::read(path).unwrap());
+    let classes: Vec<Vec<u8>> = classes.filter(|bytes| bytes.len() < 4000).collect();
+    let config = Config {
+        cases: 20_000,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    };
+    let damage = (
+        any::<Index>(),
+        vec((any::<Index>(), any::<u8>()), 1..4),
+        proptest::option::weighted(0.1, any::<Index>()),
+    );
+    let refused = std::cell::Cell::new(0);
+    let result = TestRunner::new(config).run(&damage, |(class, changes, cut)| {
+        let mut bytes = class.get(&classes).clone();
+        // Code lies toward the end, after the pool.
+        let start = bytes.len() / 2 * (changes.len() % 2);
+        changes.iter().for_each(|(at, byte)| *at.get_mut(&mut bytes[start..]) = *byte);
+        bytes.truncate(cut.map_or(usize::MAX, |cut| cut.index(bytes.len())));
+        let _ = Plan::of(&bytes).and_then(|plan| plan.apply(0, &|_| true));
+        refused.set(refused.get() + usize::from(outline(&bytes).is_err()));
+        Ok(())
+    });
+    result.unwrap();
+    assert!((2000..18_000).contains(&refused.get()), "{} were refused", refused.get());
+}

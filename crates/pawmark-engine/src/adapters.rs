@@ -1,0 +1,67 @@
+//! The adapters of one run.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use pawmark_core::attribution::Attribution;
+
+use crate::invocation::{Environment, Invocation};
+use crate::project::Project;
+use crate::{inject, say};
+
+const MISSED_PYTEST: &str = "pytest ran without the adapter, so the command counts as one test. \
+    The adapter comes in through PYTHONPATH: add to that variable instead of replacing it, and \
+    leave out Python's -E, -I and -S";
+
+const MISSED_SUREFIRE: &str = "Maven ran its tests without the agent, so the command counts as one \
+    test. The agent comes in through MAVEN_OPTS: add to that variable instead of replacing it, as \
+    in ~/.mavenrc, and leave out maven.surefire.debug";
+
+/// Their folders.
+#[derive(Default)]
+pub struct Adapters {
+    python: Option<PathBuf>,
+    jvm: Option<io::Result<PathBuf>>,
+}
+
+impl Adapters {
+    pub fn expose(
+        project: &Project,
+        invocation: &Invocation,
+        environment: &mut Environment,
+    ) -> Self {
+        // A named test is one test, whichever runner it starts.
+        if invocation.test.is_some() {
+            return Self::default();
+        }
+        let warn = |error: &_| say(format_args!("pytest will count as one test: {error}"));
+        let (python, jvm) =
+            (inject::extract_python(project).inspect_err(warn).ok(), inject::extract_jvm(project));
+        python.iter().for_each(|folder| inject::expose_python(environment, folder));
+        jvm.iter().for_each(|folder| inject::expose_jvm(environment, folder));
+        Self { python, jvm: Some(jvm) }
+    }
+
+    pub fn folders(&self) -> impl Iterator<Item = &Path> {
+        self.python.iter().chain(self.jvm.iter().flatten()).map(PathBuf::as_path)
+    }
+
+    /// Says so where the files that the run named show a runner that no adapter joined.
+    pub fn tell_of_misses(&self, run: &Attribution) {
+        if !run.is_unheard() {
+            return;
+        }
+        if self.python.is_some() && run.has_named("_pytest") && run.has_named("lastfailed") {
+            say(MISSED_PYTEST);
+        }
+        match &self.jvm {
+            Some(Ok(_)) if run.has_named("surefirebooter*") => say(MISSED_SUREFIRE),
+            Some(Err(fix)) if run.has_named("libjvm.so") => {
+                say(format_args!(
+                    "the JVM's agent has no place, so the command counts as one test: {fix}"
+                ));
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,72 @@
+//! The methods of the JDK and of test frameworks that call `Hooks.java`.
+
+use pawmark_classfile::Call::{After, Before, Instead, Replace};
+use pawmark_classfile::{Call, Hook};
+
+pub const HELPERS: &str = "java/pawmark/Hooks";
+const CLASS: u8 = Call::CLASS;
+
+const fn hook(class: &'static str, method: &'static str, calls: &'static [Call]) -> Hook {
+    Hook { class, method, calls }
+}
+
+const ZIP: &str = "java/util/zip/ZipFile";
+const JAR: &str = "java/util/jar/JarFile";
+const LISTS: &[Call] = &[Before("lists", &[0])];
+const RUNS: &[Call] = &[Instead("junitRuns", &[CLASS, 0, 1]), After("junitHasRun", &[CLASS])];
+
+#[rustfmt::skip]
+const ALWAYS: &[Hook] = &[
+    hook(ZIP, "<init>(Ljava/io/File;ILjava/nio/charset/Charset;)", &[After("unzips", &[1])]),
+    hook(ZIP, "getEntry(Ljava/lang/String;", &[Before("seeks", &[1])]),
+    hook(ZIP, "getInputStream(", &[Before("inflates", &[1])]),
+    hook(ZIP, "entries()", LISTS),
+    hook(ZIP, "stream()", LISTS),
+    hook(ZIP, "size()", LISTS),
+    hook(JAR, "entries()", LISTS),
+    hook(JAR, "stream()", LISTS),
+    hook(JAR, "versionedStream()", LISTS),
+    hook("java/lang/Package", "getImplementation", &[Before("readsManifest", &[])]),
+    hook("java/lang/Package", "getSpecification", &[Before("readsManifest", &[])]),
+    hook("java/lang/System", "getProperty(", &[Before("readsProperty", &[0])]),
+    hook("java/lang/System", "getProperties(", &[Before("readsProperties", &[])]),
+    hook("java/lang/System", "getenv(Ljava/lang/String;)", &[Before("readsVariable", &[0])]),
+    hook(
+        "org/junit/platform/engine/ExecutionRequest",
+        "<init>(Lorg/junit/platform/engine/TestDescriptor;Lorg/junit/platform/engine/EngineExecutionListener;Lorg/junit/platform/engine/ConfigurationParameters;",
+        &[Replace("jupiterExecutes", &[CLASS, 1, 3, 2], "org/junit/platform/engine/EngineExecutionListener")],
+    ),
+    hook(
+        "org/junit/runners/model/RunnerBuilder",
+        "safeRunnerForClass(",
+        &[Before("junitBuilds", &[CLASS, 1]), After("junitHasBuilt", &[CLASS])],
+    ),
+    hook("org/junit/runners/ParentRunner", "run(Lorg/junit/runner/notification/RunNotifier;)V", RUNS),
+    hook("org/junit/internal/runners/JUnit38ClassRunner", "run(Lorg/junit/runner/notification/RunNotifier;)V", RUNS),
+    hook("org/testng/TestNG", "run()V", &[Before("testngRuns", &[CLASS, 0])]),
+];
+
+/// These show the use of a class none of whose methods runs.
+const WITH_PROBES: &[Hook] = &[
+    hook("java/lang/Class", "forName(Ljava/lang/String;", &[Before("names", &[0])]),
+    hook("java/lang/Class", "reflectionData()", &[Before("reflects", &[0])]),
+    hook("java/lang/Class", "annotationData()", &[Before("reflects", &[0])]),
+    hook("java/lang/ClassLoader", "loadClass(Ljava/lang/String;)", &[Before("names", &[1])]),
+];
+
+pub fn of(class: &str, has_probes: bool) -> Vec<&'static Hook> {
+    let hooks = ALWAYS.iter().chain(if has_probes { WITH_PROBES } else { &[] });
+    hooks.filter(|hook| hook.class == class).collect()
+}
+
+/// JDK 8 has no such method.
+pub fn is_optional(hook: &Hook) -> bool {
+    hook.method == "versionedStream()"
+}
+
+/// A library's method that keeps what the project's code made, for any later test.
+pub fn keeper_in(class: &str) -> Option<&'static str> {
+    let is_springs =
+        class == "org/springframework/test/context/cache/DefaultCacheAwareContextLoaderDelegate";
+    is_springs.then_some("loadContext")
+}

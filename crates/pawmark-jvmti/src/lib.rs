@@ -1,0 +1,105 @@
+//! The agent that Surefire and Gradle load into the JVMs that run tests. `docs/jvm.md` describes it.
+//!
+//! Nothing here may stop a JVM. A fault only makes its tests run again.
+
+mod agent;
+mod channel;
+mod gradle;
+mod hooks;
+mod jni;
+mod jvmti;
+mod launch;
+mod loading;
+mod natives;
+mod origin;
+mod scopes;
+mod stacks;
+
+mod embedded {
+    include!(concat!(env!("OUT_DIR"), "/classes.rs"));
+}
+
+use std::ffi::{CStr, c_char, c_uchar, c_void};
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::OnceLock;
+
+use jni_simple::{JNI_OK, JVMTIEnv, JavaVM, jclass, jint, jobject, jvmtiEventCallbacks};
+
+use self::agent::Agent;
+use self::jni::Jni;
+use self::jvmti::Jvmti;
+
+static AGENT: OnceLock<Agent> = OnceLock::new();
+
+/// Runs one of the JVM's calls into the agent.
+fn guarded<T>(fallback: T, work: impl FnOnce(&'static Agent) -> T) -> T {
+    let Some(agent) = AGENT.get() else { return fallback };
+    panic::catch_unwind(AssertUnwindSafe(|| work(agent))).unwrap_or_else(|_| {
+        agent.give_up("the agent failed");
+        fallback
+    })
+}
+
+/// # Safety
+/// Only a JVM may call this, as it loads the agent.
+#[unsafe(no_mangle)]
+pub unsafe extern "system" fn Agent_OnLoad(
+    vm: JavaVM,
+    options: *const c_char,
+    _: *mut c_void,
+) -> jint {
+    // SAFETY: the JVM passes a string or null.
+    let is_gradle = !options.is_null() && unsafe { CStr::from_ptr(options) } == c"gradle";
+    panic::set_hook(Box::new(|_| {}));
+    let _ = panic::catch_unwind(AssertUnwindSafe(|| {
+        let jvmti = Jvmti::open(vm).filter(|_| AGENT.get().is_none())?;
+        let agent = Agent::start(jvmti, is_gradle)?;
+        let callbacks = jvmtiEventCallbacks::default()
+            .with_VMStart(vm_start)
+            .with_VMInit(vm_init)
+            .with_VMDeath(vm_death)
+            .with_ClassFileLoadHook(class_file_load);
+        AGENT.set(agent).ok()?;
+        jvmti.listen(&callbacks)
+    }));
+    JNI_OK
+}
+
+extern "system" fn vm_start(_: JVMTIEnv, jni: jni_simple::JNIEnv) {
+    guarded((), |agent| agent.vm_starts(Jni(jni)));
+}
+
+extern "system" fn vm_init(_: JVMTIEnv, jni: jni_simple::JNIEnv, _: jobject) {
+    guarded((), |agent| agent.vm_is_ready(Jni(jni)));
+}
+
+extern "system" fn vm_death(_: JVMTIEnv, jni: jni_simple::JNIEnv) {
+    guarded((), |agent| agent.vm_ends(Jni(jni)));
+}
+
+extern "system" fn class_file_load(
+    _: JVMTIEnv,
+    jni: jni_simple::JNIEnv,
+    redefined: jclass,
+    _: jobject,
+    name: *const c_char,
+    domain: jobject,
+    length: jint,
+    bytes: *const c_uchar,
+    new_length: *mut jint,
+    new_bytes: *mut *mut c_uchar,
+) {
+    guarded(None, |agent| {
+        // SAFETY: the JVM passes a string or null, and `length` bytes.
+        let (name, bytes) = unsafe {
+            (CStr::from_ptr(name.as_ref()?), std::slice::from_raw_parts(bytes, length as usize))
+        };
+        let class =
+            loading::Class { name: name.to_bytes(), bytes, domain, is_new: redefined.is_null() };
+        let changed = agent.transform(Jni(jni), &class)?;
+        let copy = agent.jvmti.copy(&changed)?;
+        // SAFETY: both are the JVM's places for the result.
+        unsafe { (*new_length, *new_bytes) = (changed.len() as jint, copy) };
+        Some(())
+    });
+}
