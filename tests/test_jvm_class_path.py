@@ -230,7 +230,8 @@ def test_the_users_of_a_cached_spring_context_depend_on_what_built_it(scratch):
 
 
 
-                @org.springframework.test.context.junit.jupiter.SpringJUnitConfig(Config.class) class {0}Test {{
+                @org.springframework.test.context.junit.jupiter.SpringJUnitConfig(Config.class)
+        class {0}Test {{
             @org.springframework.beans.factory.annotation.Autowired String rate;
             @org.junit.jupiter.api.Test void it() {{ RAN({0}) {1} }}
         }}

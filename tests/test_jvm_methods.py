@@ -95,7 +95,8 @@ BREAKING = {
     ),
     "class only named": case(
         "",
-        'Cloneable.class.isAssignableFrom(Lib.class.getClassLoader().loadClass("PKG.Th".concat("ing"))) ? 2 : 1',
+        "Cloneable.class.isAssignableFrom(Lib.class.getClassLoader()"
+        '.loadClass("PKG.Th".concat("ing"))) ? 2 : 1',
         "new Thing();",
         more="class Thing <<|implements Cloneable>> {}",
     ),
@@ -135,34 +136,43 @@ BREAKING = {
     ),
     "lazy number": kept("static int n; static int f() { if (n == 0) n = load(); return n; }"),
     "double check": kept(
-        "static volatile Integer n; static int f() { Integer it = n; if (it == null) synchronized (Lib.class) "
+        "static volatile Integer n; static int f() { Integer it = n; "
+        "if (it == null) synchronized (Lib.class) "
         "{ if ((it = n) == null) n = it = load(); } return it; }"
     ),
     "flag": kept(
-        "static boolean done; static int n; static int f() { if (!done) { n = load(); done = true; } return n; }"
+        "static boolean done; static int n; static int f() { if (!done) { n = load(); "
+        "done = true; } return n; }"
     ),
     "delegated": kept(
-        "static int[] n; static void make() { n = new int[] {load()}; } static int f() { if (n == null) make(); return n[0]; }"
+        "static int[] n; static void make() { n = new int[] {load()}; } "
+        "static int f() { if (n == null) make(); return n[0]; }"
     ),
     "setter": kept(
         "static int f() { if (Box.get() == null) Box.set(load()); return Box.get(); }",
-        more="class Box { static Integer n; static Integer get() { return n; } static void set(int it) { n = it; } }",
+        more="class Box { static Integer n; static Integer get() { return n; } "
+        "static void set(int it) { n = it; } }",
     ),
     "map": kept(
-        "static Map<Long, Integer> all = new HashMap<>(); static int f() { Integer it = all.get(1L); "
+        "static Map<Long, Integer> all = new HashMap<>(); static int f() { "
+        "Integer it = all.get(1L); "
         "if (it == null) all.put(1L, it = other() == 0 ? load() : 0); return it; }"
     ),
     "computeIfAbsent": kept(
-        "static Map<Integer, Integer> all = new HashMap<>(); static int f() { return all.computeIfAbsent(1, it -> load()); }"
+        "static Map<Integer, Integer> all = new HashMap<>(); static int f() { "
+        "return all.computeIfAbsent(1, it -> load()); }"
     ),
     "array": kept(
-        "static int[] all = new int[1]; static int f() { if (all[0] == 0) all[0] = load(); return all[0]; }"
+        "static int[] all = new int[1]; static int f() { "
+        "if (all[0] == 0) all[0] = load(); return all[0]; }"
     ),
     "thread local": kept(
-        "static ThreadLocal<Integer> it = ThreadLocal.withInitial(Lib::load); static int f() { return it.get(); }"
+        "static ThreadLocal<Integer> it = ThreadLocal.withInitial(Lib::load); "
+        "static int f() { return it.get(); }"
     ),
     "keeper with a switch": kept(
-        f"static Integer it; static int f() {{ int n = 1; if (it == null) it = load(); else return it; {SWITCH} }}"
+        f"static Integer it; static int f() {{ int n = 1; if (it == null) it = load(); "
+        f"else return it; {SWITCH} }}"
     ),
     "keeper that throws": kept(
         "static Integer n; static void g() { if (n == null) n = load(); throw new Error(); } "
@@ -175,22 +185,28 @@ BREAKING = {
     ),
     "keeper on another thread": kept(
         "static Integer a, b; static int g() { if (a == null) a = load(); return a; } "
-        "static int h() { if (b == null) b = CompletableFuture.supplyAsync(Lib::g).join(); return b; } "
+        "static int h() { if (b == null) b = "
+        "CompletableFuture.supplyAsync(Lib::g).join(); return b; } "
         "static int calls; static int f() { return calls++ == 0 ? h() : g(); }"
     ),
     "lazy field of a singleton": kept(
         "static int f() { return One.IT.get(); }",
-        more="class One { static One IT = new One(); Integer n; int get() { if (n == null) n = Lib.load(); return n; } }",
+        more="class One { static One IT = new One(); Integer n; int get() { "
+        "if (n == null) n = Lib.load(); return n; } }",
     ),
     "object kept by a library": kept(
         "static int f() { Properties all = java.security.Security.getProviders()[0]; "
-        'if (all.get("PKG") == null) all.put("PKG", new Bean(load())); return ((Bean) all.get("PKG")).get(); }',
+        'if (all.get("PKG") == null) all.put("PKG", new Bean(load())); '
+        'return ((Bean) all.get("PKG")).get(); }',
         more=BEAN,
     ),
     "loop that an earlier test started": case(
-        "static BlockingQueue<Integer> asked = new SynchronousQueue<>(), told = new SynchronousQueue<>();"
-        "static void loop() { try { while (asked.take() > 0) told.put(<<1|2>>); } catch (Exception e) {} }"
-        "static int f(int more) throws Exception { asked.put(1); int it = told.take(); if (more == 0) asked.put(0); return it; }",
+        "static BlockingQueue<Integer> asked = new SynchronousQueue<>(), told = new "
+        "SynchronousQueue<>();"
+        "static void loop() { try { while (asked.take() > 0) told.put(<<1|2>>); } "
+        "catch (Exception e) {} }"
+        "static int f(int more) throws Exception { asked.put(1); int it = told.take(); "
+        "if (more == 0) asked.put(0); return it; }",
         "Lib.f(0)",
         "new Thread(Lib::loop).start(); Lib.f(1);",
         spares=False,
@@ -217,11 +233,13 @@ HARMLESS = {
         'static int f() { for (int n = 0; n < 2; n++) "a".length(); return "b".length(); }'
     ),
     "lambdas numbered anew": case(
-        "static void a() { <<|Runnable it = () -> {};>> } static int f() { IntSupplier it = () -> 1; return it.getAsInt(); }"
+        "static void a() { <<|Runnable it = () -> {};>> } static int f() { "
+        "IntSupplier it = () -> 1; return it.getAsInt(); }"
         "static void z() { <<|Runnable it = () -> {};>> }"
     ),
     "what an earlier test ran beside a keeper": case(
-        "static Integer n; static int g() { return <<1|2>>; } static int f() { if (n == null) n = other() + 1; return n; }",
+        "static Integer n; static int g() { return <<1|2>>; } static int f() { "
+        "if (n == null) n = other() + 1; return n; }",
         first="Lib.g(); Lib.f();",
     ),
 }

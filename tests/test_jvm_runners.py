@@ -58,7 +58,8 @@ VINTAGE = {
     " public void testOther() { RAN(other) Shop.label(); } }",
     "RowsTest": """
         @RunWith(Parameterized.class) public class RowsTest {
-            @Parameterized.Parameters public static Object[] rows() { return new Object[] {Shop.rows()}; }
+            @Parameterized.Parameters public static Object[] rows() {
+                return new Object[] {Shop.rows()}; }
             public RowsTest(int row) {}
             @Test public void row() { RAN(row) }
         }""",
@@ -219,7 +220,8 @@ def test_failsafe_tests_the_jar_of_another_module(scratch):
             "app/pom.xml": pom(JUNIT_5, "test.example:core:1", plugins=failsafe),
             "app/src/main/java/App.java": "class App {}",
             "app/src/test/java/ShopIT.java": JUPITER["imports"]
-            + f"class ShopIT {{ @Test void gross() {{ {GROSS} }} @Test void label() {{ {LABEL} }} }}",
+            + f"class ShopIT {{ @Test void gross() {{ {GROSS} }} @Test void label() {{ "
+            f"{LABEL} }} }}",
         }
     )
     project.record("gross label")
@@ -264,7 +266,8 @@ def test_a_failed_tear_down_is_not_forgotten(scratch, tests, framework, tear_dow
 def test_a_runner_inside_a_test_skips_nothing(scratch):
     outer = """
         public class OuterTest { @Test public void it() {
-            Assert.assertEquals(<<1|Shop.label()>>, JUnitCore.runClasses(Inner.class).getRunCount());
+            int count = JUnitCore.runClasses(Inner.class).getRunCount();
+            Assert.assertEquals(<<1|Shop.label()>>, count);
         } }"""
     inner = "public class Inner { @Test public void it() { RAN(inner) } }"
     classes = {"imports": VINTAGE["imports"], "OuterTest": outer, "Inner": inner}
