@@ -202,35 +202,7 @@ def test_the_users_of_a_cached_spring_context_depend_on_what_built_it(scratch):
         }
     """
     test = """
-
-
-
-
-
-
-
-
-
-
-
-
-
-
-
-
-
-
-
-
-
-
-
-
-
-
-
-
-                @org.springframework.test.context.junit.jupiter.SpringJUnitConfig(Config.class)
+        @org.springframework.test.context.junit.jupiter.SpringJUnitConfig(Config.class)
         class {0}Test {{
             @org.springframework.beans.factory.annotation.Autowired String rate;
             @org.junit.jupiter.api.Test void it() {{ RAN({0}) {1} }}
@@ -253,7 +225,7 @@ def test_the_users_of_a_cached_spring_context_depend_on_what_built_it(scratch):
 
 
 def test_kotlin_is_selected_by_function(scratch):
-    project, kotlin = JvmProject(scratch), tool("gradle") / "bin" / "kotlinc"
+    project, kotlin = JvmProject(scratch), tool("gradle") / "libexec/kotlin/bin/kotlinc"
     shop = """
         <<|// Moves every line.
         >>fun load() = <<1|2>>

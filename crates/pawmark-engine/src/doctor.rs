@@ -1,8 +1,10 @@
 //! Finds out what works on this machine, by trying it.
 
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 use pawmark_core::event::Action;
+use pawmark_core::injection::AGENT_FILE;
 use pawmark_store::{FORMAT_VERSION, Store};
 use pawmark_trace::privilege::Privileges;
 use pawmark_trace::{Launch, StartError, Tracer, TracerKind, Unavailable};
@@ -58,6 +60,7 @@ pub fn diagnose(project: Result<Project, project::Error>, privileges: &Privilege
                 check("project", Ok(detail)),
                 records,
                 check("pytest", pytest(&project)),
+                check("jvm", jvm(&project)),
             ]);
         }
         Err(error) => {
@@ -139,4 +142,21 @@ fn pytest(project: &Project) -> Result<String, Unavailable> {
             "Use pytest 7 to 9 on Python 3.9 or later.",
         ))
     }
+}
+
+fn jvm(project: &Project) -> Result<String, Unavailable> {
+    let folder = inject::extract_jvm(project);
+    let folder = folder.map_err(|fix| broken("the agent has no place", &format!("Please {fix}.")))?;
+    let home = project.environment.get("JAVA_HOME").filter(|home| !home.is_empty());
+    let mut java = Command::new(home.map_or("java".into(), |it| Path::new(it).join("bin/java")));
+    java.arg(format!("-agentpath:{}", folder.join(AGENT_FILE).display())).arg("-version");
+    let Ok(output) = java.stdin(Stdio::null()).output() else {
+        return Ok("none in JAVA_HOME or on PATH; the agent works in JDK 8 to 25".into());
+    };
+    let said = String::from_utf8_lossy(&[output.stderr, output.stdout].concat()).into_owned();
+    if !output.status.success() {
+        return Err(broken(said.trim(), "Use a JDK for the same processor and C library."));
+    }
+    let version = said.lines().find(|line| line.contains(" version ")).unwrap_or("the JVM");
+    Ok(format!("{version} loads the agent"))
 }

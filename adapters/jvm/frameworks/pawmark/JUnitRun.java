@@ -26,6 +26,7 @@ final class JUnitRun extends RunListener {
   /** These run each test that they describe, on an instance of its own, and obey a filter. */
   private static final List<String> DIVISIBLE =
       Arrays.asList("org.junit.runners.BlockJUnit4ClassRunner", "org.junit.runners.JUnit4",
+          "org.junit.internal.runners.JUnit38ClassRunner",
           "org.mockito.internal.runners.DefaultInternalRunner$1",
           "org.springframework.test.context.junit4.SpringJUnit4ClassRunner",
           "org.springframework.test.context.junit4.SpringRunner");

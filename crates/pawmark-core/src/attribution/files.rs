@@ -299,6 +299,7 @@ impl Attribution {
         if from == to {
             return self.see(actor, from, PRESENT, disk);
         }
+        self.network.rename(self.tree.path(from), self.tree.path(to));
         let forth = self.pick_up(actor, from, to, disk);
         if exchange {
             let back = self.pick_up(actor, to, from, disk);

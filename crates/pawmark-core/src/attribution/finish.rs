@@ -40,6 +40,7 @@ struct Builder<'run> {
 
 impl Attribution {
     pub fn finish(mut self, ending: &Ending, disk: &mut dyn Disk) -> Recording {
+        self.release_listings(disk);
         for runner in 0..self.runners.len() {
             self.end_jvm(runner, disk);
             self.settle_reads(runner);

@@ -79,6 +79,7 @@ pub struct Attribution {
     contexts: FxHashMap<Group, Context>,
     tests: Vec<Test>,
     network: Network,
+    held_listings: jvm::Listings,
     overflowed: bool,
     notices: Vec<Notice>,
 }
@@ -124,6 +125,7 @@ impl Attribution {
             contexts: FxHashMap::default(),
             tests: Vec::new(),
             network: Network::default(),
+            held_listings: jvm::Listings::default(),
             overflowed: false,
             notices: Vec::new(),
         }
@@ -136,7 +138,8 @@ impl Attribution {
             return self.notice(Notice::Overflow);
         }
         self.meet(actor.process);
-        if let Some(action) = self.hold(actor, event.action) {
+        let action = self.hold_listing(actor, event.action, disk);
+        if let Some(action) = action.and_then(|action| self.hold(actor, action)) {
             self.act(actor, action, disk);
         }
     }

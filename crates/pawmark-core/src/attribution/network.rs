@@ -43,6 +43,14 @@ impl Network {
         }
     }
 
+    /// A server may give its socket its name only once it listens, as a JVM does for attaching.
+    pub fn rename(&mut self, from: Vec<u8>, to: Vec<u8>) {
+        let from = Address::Unix(from);
+        if let Some(&(_, binder)) = self.binds.iter().rfind(|(bound, _)| *bound == from) {
+            self.binds.push((Address::Unix(to), binder));
+        }
+    }
+
     /// A test can use any connection that is open while it runs.
     pub fn share(&mut self, process: u32, test: DraftId) {
         for (_, call) in self.held.get(&process).into_iter().flatten() {

@@ -77,12 +77,14 @@ public final class Hooks {
     if (Reads.PROPERTIES.has(ALL_PROPERTIES)) {
       return;
     }
-    String[] callers = Agent.callers(4);
-    String caller = callers.length < 4 ? "" : callers[3];
-    boolean isJdk =
-        caller.startsWith("java/") || caller.startsWith("jdk/") || caller.startsWith("sun/");
-    boolean isRunner = caller.contains("org/apache/maven/") || caller.contains("org/gradle/");
-    if (!(isJdk || isRunner) || caller.contains("/management/")) {
+    String[] callers = Agent.callers(5);
+    int position = 3;
+    // The management bean hands the table on.
+    position += callers.length > position && callers[position].contains("/management/") ? 1 : 0;
+    String caller = callers.length > position ? callers[position] : "";
+    boolean isJdk = position == 3
+        && (caller.startsWith("java/") || caller.startsWith("jdk/") || caller.startsWith("sun/"));
+    if (!isJdk && !caller.contains("org/apache/maven/") && !caller.contains("org/gradle/")) {
       Reads.PROPERTIES.add(ALL_PROPERTIES);
     }
   }

@@ -12,7 +12,7 @@ use super::super::drafts::Item;
 use super::super::processes::Frame;
 use super::{Actor, Attribution, Disk, Jvm};
 use crate::classes::{Classes, Location, file_name, without_version};
-use crate::event::{Action, Found};
+use crate::event::{Action, Found, LookupKind};
 use crate::input::{Input, Key, State};
 use crate::marker::{Kind, Name};
 use crate::path::beneath;
@@ -141,6 +141,15 @@ impl Attribution {
                 continue;
             };
             if let Some(name) = search.name(path) {
+                // The module system walks its folders, and reads only what is loaded later.
+                if let Action::Lookup { follow, found: Found::Yes, .. } = action
+                    && !jvm.loads.contains_key(name)
+                    && self.runners[runner].open.is_empty()
+                {
+                    self.look_up(actor, path, follow, LookupKind::Other, Found::Yes, disk);
+                    self.act_aside(actor, runner, action, disk);
+                    continue;
+                }
                 self.charge_name(&mut jvm, actor, name, is_read);
                 if !matches!(action, Action::Lookup { found: Found::No, .. }) {
                     self.act_aside(actor, runner, action, disk);

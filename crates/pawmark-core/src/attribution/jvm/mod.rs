@@ -1,5 +1,6 @@
 //! What the tests of a JVM depend on. `docs/jvm.md` gives the rules.
 
+mod attaching;
 mod linking;
 mod loading;
 mod sharing;
@@ -8,6 +9,7 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use self::attaching::Listings;
 use self::loading::{Held, Search};
 use super::drafts::{DraftId, Item};
 use super::{Actor, Attribution, Disk};
