@@ -155,6 +155,17 @@ def test_the_configuration_selects_what_it_can_affect(scratch):
     project.expect("a b c", f"{MAVEN} -Djvm={java_home('25') / 'bin' / 'java'}")
 
 
+def test_code_that_takes_all_properties_depends_on_those_that_are_not_ignored(scratch):
+    project = JvmProject(scratch)
+    bean = "java.lang.management.ManagementFactory.getRuntimeMXBean().getSystemProperties();"
+    tests = classes_for(a="", b="System.getProperties();", c=bean)
+    build = {"pom.xml": pom(JUNIT_5, configuration=FRESH)}
+    project.lay_out({"pawmark.toml": 'ignore-properties = ["build.*"]', **build, **tests})
+    project.expect("a b c", f"{MAVEN} -Dbuild.time=1")
+    project.expect("", f"{MAVEN} -Dbuild.time=2")
+    project.expect("b c", f"{MAVEN} -Dshop.mode=fast")
+
+
 def test_other_agents_work_as_without_pawmark(scratch):
     project = JvmProject(scratch)
     goals = "<execution><goals><goal>prepare-agent</goal></goals></execution>"

@@ -13,6 +13,7 @@ pub mod listing;
 pub mod marker;
 pub mod path;
 pub mod peer;
+pub mod properties;
 pub mod prost;
 pub mod question;
 pub mod scratch;

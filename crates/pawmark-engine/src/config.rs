@@ -38,6 +38,7 @@ pub struct Config {
     pub granularity: Granularity,
     pub ignore: Vec<Glob>,
     pub ignore_variables: Vec<String>,
+    pub ignore_properties: Vec<String>,
     pub trust: Vec<String>,
     pub always_run: Vec<String>,
     pub inputs: Vec<DeclaredInputs>,
@@ -101,7 +102,8 @@ impl Config {
 
     /// Covers the keys that decide what a footprint holds, so that changing one reruns every test.
     pub fn digest(&self) -> Digest {
-        let keys = (&self.ignore, &self.ignore_variables, &self.trust, &self.inputs);
+        let ignored = (&self.ignore, &self.ignore_variables, &self.ignore_properties);
+        let keys = (ignored, &self.trust, &self.inputs);
         Digest::of(serde_json::json!(keys).to_string().as_bytes())
     }
 }

@@ -146,7 +146,8 @@ fn pytest(project: &Project) -> Result<String, Unavailable> {
 
 fn jvm(project: &Project) -> Result<String, Unavailable> {
     let folder = inject::extract_jvm(project);
-    let folder = folder.map_err(|fix| broken("the agent has no place", &format!("Please {fix}.")))?;
+    let folder =
+        folder.map_err(|fix| broken("the agent has no place", &format!("Please {fix}.")))?;
     let home = project.environment.get("JAVA_HOME").filter(|home| !home.is_empty());
     let mut java = Command::new(home.map_or("java".into(), |it| Path::new(it).join("bin/java")));
     java.arg(format!("-agentpath:{}", folder.join(AGENT_FILE).display())).arg("-version");

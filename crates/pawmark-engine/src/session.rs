@@ -4,10 +4,10 @@ use std::io;
 use std::process::ExitStatus;
 
 use pawmark_core::attribution::{Attribution, Group};
-use pawmark_core::classes;
 use pawmark_core::footprint::Discovery;
 use pawmark_core::question::{Answer, Question};
 use pawmark_core::selection::{self, Decision, Reason};
+use pawmark_core::{classes, properties};
 use pawmark_store::Store;
 use pawmark_trace::Trace;
 use pawmark_world::Files;
@@ -78,13 +78,14 @@ impl Session<'_> {
     }
 
     fn answer(&mut self, question: Question) -> Answer {
-        let Question { token, mut facts, settings, variables, tests, together, all, class_path } =
+        let Question { token, mut facts, mut settings, variables, tests, together, all, .. } =
             question;
         facts.extend(self.mode.facts());
-        let locations = self.files.locations(&class_path);
-        facts.extend(
-            classes::layout(&locations).map(|it| ("the folders of the class path".into(), it)),
-        );
+        let locations = self.files.locations(&question.class_path);
+        if let Some(layout) = classes::layout(&locations) {
+            facts.insert("the folders of the class path".into(), layout);
+            properties::settle(&mut facts, &mut settings, &self.project.config.ignore_properties);
+        }
         let context = self.project.context(&facts, &settings, &variables);
         let Some(group) = self.attribution.introduce(&token, &context) else {
             return Answer::default();

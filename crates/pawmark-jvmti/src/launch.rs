@@ -5,6 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use pawmark_core::injection::{self, AGENT_FILE, PYTHON_VARIABLE};
+use pawmark_core::properties::{self, label};
 use pawmark_core::question::{Question, Values};
 use pawmark_core::text;
 use percent_encoding::percent_decode_str;
@@ -42,7 +43,7 @@ const ALL_PROPERTIES: &str = "*";
 /// The name under which a property is a setting, if it is one.
 pub fn setting(property: &str) -> Option<String> {
     if property == ALL_PROPERTIES {
-        return Some("the system properties".into());
+        return Some(properties::ALL.into());
     }
     (!is_fact(property) && !text::matches_any(IDLE, property)).then(|| label(property))
 }
@@ -50,10 +51,6 @@ pub fn setting(property: &str) -> Option<String> {
 fn is_fact(property: &str) -> bool {
     let is_among = |patterns: &[&str]| text::matches_any(patterns, property);
     is_among(STEERING) && !is_among(INFORMING) && !is_among(IDLE)
-}
-
-fn label(property: &str) -> String {
-    format!("the property {property}")
 }
 
 pub fn from_url(path: &str) -> String {
@@ -90,8 +87,6 @@ pub fn describe(agent: &Agent, jni: Jni, urls: &[String], properties: &[String])
         question.facts.extend(is_fact(name).then(|| (label(name), value.clone())));
         question.settings.extend(setting(name).map(|setting| (setting, value.clone())));
     }
-    let all = serde_json::json!(question.settings).to_string();
-    question.settings.extend(setting(ALL_PROPERTIES).map(|setting| (setting, all)));
 
     let mut arguments = arguments(jni);
     let patch =

@@ -22,6 +22,8 @@ use crate::jars::{self, Entry, Jar};
 #[derive(Default)]
 pub struct ClassPaths {
     jars: FxHashMap<Vec<u8>, Rc<Jar>>,
+    /// By a location as it was given: what was there, and its real path.
+    reals: FxHashMap<PathBuf, (Stamp, PathBuf)>,
     /// JVMs that follow each other mostly have the same jars.
     latest: Option<Rc<Index>>,
     files: Rc<RefCell<FxHashMap<PathBuf, (Stamp, Rc<ClassFile>)>>>,
@@ -71,7 +73,7 @@ impl ClassPaths {
             class_path.iter().rev().map(|it| normal(it.as_ref())).collect();
         let (mut locations, mut seen) = (Vec::new(), FxHashSet::default());
         while let Some(given) = pending.pop() {
-            let real = fs::canonicalize(&given).unwrap_or(given.clone());
+            let real = self.real(&given).unwrap_or(given.clone());
             let name = real.file_name().unwrap_or_default().as_encoded_bytes();
             let is_scratch = role_of(name) == Role::Ignored;
             let [given, real] = [given, real].map(|path| path.into_os_string().into_vec());
@@ -89,6 +91,15 @@ impl ClassPaths {
             }
         }
         locations
+    }
+
+    /// A JVM waits for this, and following links takes a call for each part of a path.
+    fn real(&mut self, given: &Path) -> Option<PathBuf> {
+        let stamp = Stamp::of(&fs::metadata(given).ok()?);
+        if self.reals.get(given).is_none_or(|(known, _)| *known != stamp) {
+            self.reals.insert(given.into(), (stamp, fs::canonicalize(given).ok()?));
+        }
+        Some(self.reals[given].1.clone())
     }
 
     /// What does not exist is taken for an empty folder.

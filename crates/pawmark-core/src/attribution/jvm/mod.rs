@@ -94,7 +94,6 @@ impl Attribution {
         jvm.search.get_or_insert_with(|| Search::new(locations, disk));
         let classes = tests.iter().filter_map(|test| test.split(['#', ' ', '$']).next());
         jvm.test_classes.extend(classes.map(|class| class.replace('.', "/")));
-        self.release(runner, disk);
     }
 
     /// Runs as the JVM ends, before a later step of the build can rewrite its classes.
