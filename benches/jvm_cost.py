@@ -79,7 +79,6 @@ def footprints(maven: Maven, key: str) -> dict[str, set[str]]:
 
 
 def compare_files(maven: Maven, scratch: Path) -> None:
-    maven.run([], with_option(f"-Xlog:class+load:file={scratch}/%p.log"))
     logs = [loaded_classes(log) for log in scratch.glob("*.log")]
     loading = [set(log.values()) for log in logs]
     for name, files in ("class loading", loading), ("Pawmark", footprints(maven, "files").values()):
@@ -115,7 +114,9 @@ def main() -> None:
             ("JaCoCo", [], with_option(jacoco)),
             ("by method", pawmark(), []),
         ]
-        plain, times = maven.run([], []), defaultdict(list)
+        # This run also warms the caches.
+        plain = maven.run([], with_option(f"-Xlog:class+load:file={scratch}/%p.log"))
+        times = defaultdict(list)
         for turn in range(arguments.rounds - 1, -1, -1):
             (scratch / "jacoco.exec").unlink(missing_ok=True)
             for name, before, after in variants[turn % 4 :] + variants[: turn % 4]:
@@ -124,6 +125,7 @@ def main() -> None:
                 if (run.ran, run.failed) != (plain.ran, plain.failed) or not run.ran:
                     sys.exit(f"{name} did not run as the plain build does:\n{run.output}")
                 times[name].append(run.seconds)
+                print(f"{name}: {len(run.ran)} tests in {run.seconds:.1f} s", file=sys.stderr)
         for name, seconds in times.items():
             ratios = [own / times["plain"][number] for number, own in enumerate(seconds)]
             medians = f"{statistics.median(seconds):8.1f} s{statistics.median(ratios):7.3f}"

@@ -58,7 +58,7 @@ def gradle_build(*needs, use=""):
         "settings.gradle": "rootProject.name = 'shop'",
         "build.gradle": "plugins { id 'java' }\nrepositories { mavenCentral() }\n"
         f"dependencies {{\n{dependencies}\n}}\ntest {{ {use} }}\n"
-        "test.executable = System.getenv('TEST_JAVA')\njava.sourceCompatibility = '1.8'",
+        "test.executable = System.getenv('TEST_JAVA')\njava.sourceCompatibility = '11'",
         "gradle.properties": f"org.gradle.jvmargs={QUICK}\n",
     }
 

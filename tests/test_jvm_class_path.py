@@ -155,15 +155,23 @@ def test_the_configuration_selects_what_it_can_affect(scratch):
     project.expect("a b c", f"{MAVEN} -Djvm={java_home('25') / 'bin' / 'java'}")
 
 
-def test_code_that_takes_all_properties_depends_on_those_that_are_not_ignored(scratch):
-    project = JvmProject(scratch)
-    bean = "java.lang.management.ManagementFactory.getRuntimeMXBean().getSystemProperties();"
-    tests = classes_for(a="", b="System.getProperties();", c=bean)
+@pytest.mark.parametrize("jdk", ["8", "25"])
+def test_code_that_has_the_table_of_properties_depends_on_what_it_reads(scratch, jdk):
+    project, table = JvmProject(scratch, jdk), "System.getProperties()"
+    tests = classes_for(
+        bean="java.lang.management.ManagementFactory.getRuntimeMXBean().getSystemProperties();",
+        copy=f"new java.util.HashMap<>({table});",
+        key=f'{table}.get("shop.mode");',
+        names=f"{table}.stringPropertyNames();",
+        none="",
+    )
     build = {"pom.xml": pom(JUNIT_5, configuration=FRESH)}
     project.lay_out({"pawmark.toml": 'ignore-properties = ["build.*"]', **build, **tests})
-    project.expect("a b c", f"{MAVEN} -Dbuild.time=1")
-    project.expect("", f"{MAVEN} -Dbuild.time=2")
-    project.expect("b c", f"{MAVEN} -Dshop.mode=fast")
+    project.expect("bean copy key names none", f"{MAVEN} -Dbuild.time=1 -Dother=1")
+    takers = "bean copy key names"
+    project.expect(takers if jdk == "8" else "bean copy", f"{MAVEN} -Dbuild.time=1 -Dother=2")
+    project.expect("", f"{MAVEN} -Dbuild.time=2 -Dother=2")
+    project.expect(takers, f"{MAVEN} -Dshop.mode=fast -Dother=2")
 
 
 def test_other_agents_work_as_without_pawmark(scratch):

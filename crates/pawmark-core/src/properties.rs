@@ -3,8 +3,9 @@
 use crate::question::Values;
 use crate::text;
 
-/// The setting for code that takes all properties at once.
+/// The settings for code that takes all properties at once.
 pub const ALL: &str = "the system properties";
+pub const NAMES: &str = "the names of the system properties";
 const PREFIX: &str = "the property ";
 
 pub fn label(property: &str) -> String {
@@ -18,6 +19,6 @@ pub fn settle(facts: &mut Values, settings: &mut Values, ignored: &[String]) {
             !name.strip_prefix(PREFIX).is_some_and(|it| text::matches_any(ignored, it))
         });
     }
-    let all = format!("{settings:?}");
-    settings.insert(ALL.into(), all);
+    let (all, names) = (format!("{settings:?}"), format!("{:?}", settings.keys()));
+    settings.extend([(ALL.into(), all), (NAMES.into(), names)]);
 }

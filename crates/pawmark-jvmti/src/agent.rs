@@ -20,6 +20,7 @@ pub struct Agent {
     pub jvmti: Jvmti,
     /// It is in Gradle's launcher, and only changes the arguments.
     pub is_gradle: bool,
+    pub is_jdk_8: bool,
     pub has_probes: bool,
     pub root: String,
     pub token: String,
@@ -57,6 +58,7 @@ impl Agent {
             channel: Channel::new(variable(SOCKET_VARIABLE)?),
             jvmti,
             is_gradle,
+            is_jdk_8: jvmti.property("java.vm.specification.version").is_none_or(|it| it == "1.8"),
             has_probes,
             root: root.unwrap_or_default(),
             token: format!("{}-{now:x}", std::process::id()),
@@ -81,7 +83,7 @@ impl Agent {
     /// Other agents open jars as soon as the JVM is ready, so the hooks must be there before.
     /// JDK 8 cannot run Java code yet.
     pub fn vm_starts(&self, jni: Jni) {
-        if self.jvmti.property("java.vm.specification.version").is_some_and(|it| it != "1.8") {
+        if !self.is_jdk_8 {
             self.define_helpers(jni);
         }
     }
@@ -95,7 +97,7 @@ impl Agent {
         }
         let hooked = lock(&self.registry).hooked.clone();
         let needs_hooks =
-            |name: String| !hooks::of(&name, self.has_probes).is_empty() && !hooked.contains(&name);
+            |name: String| !self.hooks_of(&name).is_empty() && !hooked.contains(&name);
         let mut classes = self.jvmti.classes();
         classes.retain(|class| self.jvmti.name(*class).is_some_and(needs_hooks));
         if self.helpers.get().is_none() || self.jvmti.retransform(&classes).is_none() {
@@ -127,6 +129,7 @@ impl Agent {
             report: jni.find(agent, "report", "()V")?,
             shut_down: jni.find(agent, "shutDown", "()V")?,
         };
+        jni.call(jni.find("java/pawmark/SystemProperties", "follow", "()V")?, &[])?;
         self.helpers.set(helpers).ok()
     }
 

@@ -3,6 +3,8 @@
 use pawmark_classfile::Call::{After, Before, Instead, Replace};
 use pawmark_classfile::{Call, Hook};
 
+use crate::agent::Agent;
+
 pub const HELPERS: &str = "java/pawmark/Hooks";
 const CLASS: u8 = Call::CLASS;
 
@@ -12,6 +14,10 @@ const fn hook(class: &'static str, method: &'static str, calls: &'static [Call])
 
 const ZIP: &str = "java/util/zip/ZipFile";
 const JAR: &str = "java/util/jar/JarFile";
+const TABLE: &str = "java/util/Properties";
+const READS_ENTRY: &[Call] = &[Before("readsEntry", &[0, 1])];
+const READS_KEYS: &[Call] = &[Before("readsKeys", &[0])];
+const READS_VALUES: &[Call] = &[Before("readsValues", &[0])];
 const LISTS: &[Call] = &[Before("lists", &[0])];
 const RUNS: &[Call] = &[Instead("junitRuns", &[CLASS, 0, 1]), After("junitHasRun", &[CLASS])];
 
@@ -25,12 +31,10 @@ const ALWAYS: &[Hook] = &[
     hook(ZIP, "size()", LISTS),
     hook(JAR, "entries()", LISTS),
     hook(JAR, "stream()", LISTS),
-    hook(JAR, "versionedStream()", LISTS),
     hook("java/lang/Package", "getImplementation", &[Before("readsManifest", &[])]),
     hook("java/lang/Package", "getSpecification", &[Before("readsManifest", &[])]),
-    hook("java/lang/System", "getProperty(", &[Before("readsProperty", &[0])]),
-    hook("java/lang/System", "getProperties(", &[Before("readsProperties", &[])]),
-    hook("java/lang/System", "getenv(Ljava/lang/String;)", &[Before("readsVariable", &[0])]),
+    hook("sun/management/RuntimeImpl", "getSystemProperties(", &[Before("copiesProperties", &[]), After("hasCopiedProperties", &[])]),
+    hook("java/lang/ProcessEnvironment", "getenv(Ljava/lang/String;)", &[Before("readsVariable", &[0])]),
     hook(
         "org/junit/platform/engine/ExecutionRequest",
         "<init>(Lorg/junit/platform/engine/TestDescriptor;Lorg/junit/platform/engine/EngineExecutionListener;Lorg/junit/platform/engine/ConfigurationParameters;",
@@ -54,14 +58,37 @@ const WITH_PROBES: &[Hook] = &[
     hook("java/lang/ClassLoader", "loadClass(Ljava/lang/String;)", &[Before("names", &[1])]),
 ];
 
-pub fn of(class: &str, has_probes: bool) -> Vec<&'static Hook> {
-    let hooks = ALWAYS.iter().chain(if has_probes { WITH_PROBES } else { &[] });
-    hooks.filter(|hook| hook.class == class).collect()
-}
+/// There, `Properties` leaves its work to `Hashtable`, which is too busy for hooks.
+const ON_JDK_8: &[Hook] = &[
+    hook("java/lang/System", "getProperty(", &[Before("readsProperty", &[0])]),
+    hook("java/lang/System", "getProperties(", &[Before("takesProperties", &[])]),
+];
 
-/// JDK 8 has no such method.
-pub fn is_optional(hook: &Hook) -> bool {
-    hook.method == "versionedStream()"
+const AFTER_JDK_8: &[Hook] = &[
+    hook(JAR, "versionedStream()", LISTS),
+    hook(TABLE, "get(", READS_ENTRY),
+    hook(TABLE, "getProperty(", READS_ENTRY),
+    hook(TABLE, "getOrDefault(", READS_ENTRY),
+    hook(TABLE, "containsKey(", READS_ENTRY),
+    hook(TABLE, "putIfAbsent(", READS_ENTRY),
+    hook(TABLE, "compute", READS_ENTRY),
+    hook(TABLE, "key", READS_KEYS),
+    hook(TABLE, "size(", READS_KEYS),
+    hook(TABLE, "entrySet(", READS_VALUES),
+    hook(TABLE, "values(", READS_VALUES),
+    hook(TABLE, "elements(", READS_VALUES),
+    hook(TABLE, "forEach(", READS_VALUES),
+    hook(TABLE, "contains", READS_VALUES),
+    hook(TABLE, "clone(", READS_VALUES),
+    hook(TABLE, "toString(", READS_VALUES),
+];
+
+impl Agent {
+    pub fn hooks_of(&self, class: &str) -> Vec<&'static Hook> {
+        let by_version = if self.is_jdk_8 { ON_JDK_8 } else { AFTER_JDK_8 };
+        let hooks = [ALWAYS, by_version, if self.has_probes { WITH_PROBES } else { &[] }];
+        hooks.into_iter().flatten().filter(|hook| hook.class == class).collect()
+    }
 }
 
 /// A library's method that keeps what the project's code made, for any later test.

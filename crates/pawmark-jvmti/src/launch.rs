@@ -38,14 +38,14 @@ const INFORMING: &[&str] = &[
     "os.version",
 ];
 
-const ALL_PROPERTIES: &str = "*";
-
 /// The name under which a property is a setting, if it is one.
 pub fn setting(property: &str) -> Option<String> {
-    if property == ALL_PROPERTIES {
-        return Some(properties::ALL.into());
+    match property {
+        // As in `SystemProperties.java`.
+        "*" => Some(properties::ALL.into()),
+        "?" => Some(properties::NAMES.into()),
+        _ => (!is_fact(property) && !text::matches_any(IDLE, property)).then(|| label(property)),
     }
-    (!is_fact(property) && !text::matches_any(IDLE, property)).then(|| label(property))
 }
 
 fn is_fact(property: &str) -> bool {

@@ -64,15 +64,12 @@ impl Agent {
             self.channel.note(&["launched"]);
             self.channel.flush();
         }
-        let hooks = hooks::of(&name, self.has_probes);
+        let hooks = self.hooks_of(&name);
         if hooks.is_empty() {
             return self.probe(jni, helpers, &name, class);
         }
         let hooked = hook(class.bytes, hooks::HELPERS, &hooks).ok();
-        let is_whole = |found: &[bool]| {
-            hooks.iter().zip(found).all(|(it, found)| *found || hooks::is_optional(it))
-        };
-        let Some((bytes, _)) = hooked.filter(|(_, found)| is_whole(found)) else {
+        let Some((bytes, _)) = hooked.filter(|(_, found)| !found.contains(&false)) else {
             self.give_up(&format!("this version of {name} is not supported"));
             return None;
         };

@@ -27,7 +27,7 @@ public final class Agent {
     if (!isActive) {
       isActive = true;
       Reads.endStartUp();
-      describe(Launch.classPath(loaded), Launch.properties());
+      describe(Launch.classPath(loaded), SystemProperties.list());
     }
     return ask(tests, sets);
   }

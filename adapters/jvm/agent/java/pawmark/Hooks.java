@@ -7,7 +7,6 @@ import java.util.zip.ZipFile;
 /** Hooked methods of the JDK and of test frameworks call these. The agent has the table. */
 public final class Hooks {
   private static final String MANIFEST = "META-INF/MANIFEST.MF";
-  private static final String ALL_PROPERTIES = "*";
 
   /** A loader asks each jar in turn for the same name. */
   private static Object lastSought;
@@ -72,20 +71,34 @@ public final class Hooks {
     Reads.PROPERTIES.add((String) name);
   }
 
-  /** The JDK takes its own properties from the table, and runners only report them. */
-  public static void readsProperties() {
-    if (Reads.PROPERTIES.has(ALL_PROPERTIES)) {
-      return;
+  public static void takesProperties() {
+    SystemProperties.take();
+  }
+
+  public static void readsEntry(Object table, Object key) {
+    if (table == SystemProperties.table && key instanceof String && !SystemProperties.isCopying()) {
+      readsProperty(key);
     }
-    String[] callers = Agent.callers(5);
-    int position = 3;
-    // The management bean hands the table on.
-    position += callers.length > position && callers[position].contains("/management/") ? 1 : 0;
-    String caller = callers.length > position ? callers[position] : "";
-    boolean isJdk = position == 3
-        && (caller.startsWith("java/") || caller.startsWith("jdk/") || caller.startsWith("sun/"));
-    if (!isJdk && !caller.contains("org/apache/maven/") && !caller.contains("org/gradle/")) {
-      Reads.PROPERTIES.add(ALL_PROPERTIES);
+  }
+
+  public static void copiesProperties() {
+    SystemProperties.walk(SystemProperties.ALL);
+    SystemProperties.copier = Thread.currentThread();
+  }
+
+  public static void hasCopiedProperties() {
+    SystemProperties.copier = null;
+  }
+
+  public static void readsKeys(Object table) {
+    if (table == SystemProperties.table) {
+      SystemProperties.walk(SystemProperties.NAMES);
+    }
+  }
+
+  public static void readsValues(Object table) {
+    if (table == SystemProperties.table) {
+      SystemProperties.walk(SystemProperties.ALL);
     }
   }
 

@@ -4,7 +4,6 @@ import java.net.URL;
 import java.net.URLClassLoader;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Properties;
 
 /** What the JVM looks like once its runner has set it up. */
 final class Launch {
@@ -29,16 +28,5 @@ final class Launch {
         }
       }
     }
-  }
-
-  /** Each name is followed by its value. */
-  static String[] properties() {
-    Properties properties = System.getProperties();
-    List<String> pairs = new ArrayList<>();
-    for (String name : properties.stringPropertyNames()) {
-      pairs.add(name);
-      pairs.add(properties.getProperty(name, ""));
-    }
-    return pairs.toArray(new String[0]);
   }
 }
