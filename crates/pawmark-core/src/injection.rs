@@ -28,12 +28,14 @@ pub const AGENT_FILE: &str = "libpawmark.so";
 
 /// What a variable would hold without Pawmark. `python` is the value of [`PYTHON_VARIABLE`].
 pub fn original(name: &[u8], value: &[u8], python: &[u8]) -> Option<Vec<u8>> {
-    let is_option =
-        |word: &[u8]| word.windows(AGENT_FILE.len()).any(|it| it == AGENT_FILE.as_bytes());
-    let (separator, is_ours): (u8, &dyn Fn(&[u8]) -> bool) = match name {
-        b"PYTHONPATH" if !python.is_empty() => (b':', &|entry| entry == python),
-        b"MAVEN_OPTS" | b"GRADLE_OPTS" => (b' ', &is_option),
+    let separator = match name {
+        b"PYTHONPATH" if !python.is_empty() => b':',
+        b"MAVEN_OPTS" | b"GRADLE_OPTS" => b' ',
         _ => return (!OWN.iter().any(|own| own.as_bytes() == name)).then(|| value.into()),
+    };
+    let is_ours = |part: &[u8]| match separator {
+        b':' => part == python,
+        _ => part.windows(AGENT_FILE.len()).any(|it| it == AGENT_FILE.as_bytes()),
     };
     let rest: Vec<&[u8]> =
         value.split(|byte| *byte == separator).filter(|it| !is_ours(it)).collect();

@@ -208,7 +208,7 @@ impl Case {
     fn selected(&self) -> BTreeSet<usize> {
         let tests = (0..TESTS).map(|test| test.to_string()).collect();
         let together = vec![self.together.clone()];
-        let discovery = Discovery { context: Context::default(), tests, together, loaded: vec![] };
+        let discovery = Discovery { tests, together, ..Discovery::default() };
         let forced = |test: &str| (self.forced == test.parse().ok()).then_some(Reason::New);
         let decisions = select(&discovery, &forced, self, &mut Files(&self.world));
         (0..TESTS).filter(|test| !decisions[*test].is_skip()).collect()

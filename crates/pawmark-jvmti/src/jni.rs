@@ -45,9 +45,9 @@ impl Jni {
             |(name, kind, code): &Native| JNINativeMethod::new(name.as_ptr(), kind.as_ptr(), *code);
         let natives: Vec<_> = natives.iter().map(native).collect();
         // SAFETY: each function has the signature that its descriptor says.
-        self.checked(unsafe {
-            _ = self.0.RegisterNatives(class, natives.as_ptr(), natives.len() as i32)
-        })
+        let result =
+            unsafe { self.0.RegisterNatives(class, natives.as_ptr(), natives.len() as i32) };
+        self.checked(result).filter(|result| *result == 0).map(drop)
     }
 
     /// Also initialises the class. The method returns an object or nothing.

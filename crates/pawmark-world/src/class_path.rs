@@ -26,7 +26,7 @@ pub struct ClassPaths {
     reals: FxHashMap<PathBuf, (Stamp, PathBuf)>,
     /// JVMs that follow each other mostly have the same jars.
     latest: Option<Rc<Index>>,
-    files: Rc<RefCell<FxHashMap<PathBuf, (Stamp, Rc<ClassFile>)>>>,
+    files: Rc<RefCell<ClassFiles>>,
 }
 
 enum Place {
@@ -52,9 +52,11 @@ struct ClassFile {
     outline: Option<Rc<ClassOutline>>,
 }
 
+type ClassFiles = FxHashMap<PathBuf, (Stamp, Rc<ClassFile>)>;
+
 struct View {
     index: Rc<Index>,
-    files: Rc<RefCell<FxHashMap<PathBuf, (Stamp, Rc<ClassFile>)>>>,
+    files: Rc<RefCell<ClassFiles>>,
     /// Most classes are in jars, and their packages in no folder.
     packages: RefCell<FxHashMap<String, Vec<usize>>>,
 }
