@@ -36,6 +36,12 @@ def kept(lib, spares=True, more=""):
     return case(f"{lib} {LOAD}", first="Lib.f();", spares=spares, more=more)
 
 
+def lazy(fields, body, value="n"):
+    return kept(f"{fields} static int f() {{ {body} return {value}; }}")
+
+
+LIST = "static final List<Integer> ALL = new ArrayList<>();"
+MAP = "static final Map<Integer, Integer> ALL = new HashMap<>();"
 BEAN = "class Bean { int n; Bean(int n) { this.n = n; } int get() { return n; } }"
 MARK = (
     "@java.lang.annotation.Retention(java.lang.annotation.RetentionPolicy.RUNTIME) @interface Mark"
@@ -135,6 +141,52 @@ BREAKING = {
         "static Integer n; static int f() { if (n == null) n = load(); return n; }"
     ),
     "lazy number": kept("static int n; static int f() { if (n == 0) n = load(); return n; }"),
+    "sentinel": lazy("static int n = -1;", "if (n < 0) n = load();"),
+    "lazy long": lazy("static long n;", "if (n == 0) n = load();", "(int) n"),
+    "expiry": lazy(
+        "static long until; static int n;",
+        "if (System.nanoTime() > until) { n = load(); until = Long.MAX_VALUE; }",
+    ),
+    "tested by a call": lazy("static Integer n;", "if (Objects.isNull(n)) n = load();"),
+    "tested by a predicate": lazy(
+        "static Integer n; static boolean has() { return n != null; }", "if (!has()) n = load();"
+    ),
+    "optional": lazy("static Integer n;", "n = Optional.ofNullable(n).orElseGet(Lib::load);"),
+    "state": lazy("static int state, n;", "switch (state) { case 0: n = load(); state = 1; }"),
+    "filled by a constructor": lazy(
+        "static Integer n; Lib() { if (n == null) n = load(); }", "new Lib();"
+    ),
+    "constructor that throws": lazy(
+        "static Integer n; Lib() { if (n == null) n = load(); if (n > 0) throw new Error(); }",
+        "try { new Lib(); } catch (Error e) {}",
+    ),
+    "filled as an argument": lazy(
+        f"{LIST} static void fill(List<Integer> it) {{ it.add(load()); }}",
+        "if (ALL.isEmpty()) fill(ALL);",
+        "ALL.get(0)",
+    ),
+    "filled through a getter": lazy(
+        f"{MAP} static Map<Integer, Integer> all() {{ return ALL; }}",
+        "if (!all().containsKey(1)) all().put(1, load());",
+        "all().get(1)",
+    ),
+    "grown": lazy(LIST, "while (ALL.size() <= 3) ALL.add(load());", "ALL.get(3)"),
+    "default": lazy(MAP, "int n = ALL.getOrDefault(1, -1); if (n < 0) ALL.put(1, n = load());"),
+    "pool": lazy(
+        "static Deque<Integer> all = new ArrayDeque<>(); static void give(int n) { all.push(n); }",
+        "Integer n = all.poll(); if (n == null) n = load(); give(n);",
+    ),
+    "number of a singleton": lazy(
+        "static Lib it = new Lib(); int n; int get() { if (n == 0) n = load(); return n; }",
+        "",
+        "it.get()",
+    ),
+    "predicate of a singleton": lazy(
+        "static Lib it = new Lib(); Integer n; boolean has() { return n != null; } "
+        "void fill() { if (!has()) n = load(); }",
+        "it.fill();",
+        "it.n",
+    ),
     "double check": kept(
         "static volatile Integer n; static int f() { Integer it = n; "
         "if (it == null) synchronized (Lib.class) "

@@ -1,6 +1,6 @@
 //! Which fields a method reads and changes, and whether it may keep what it computes.
 //!
-//! One pass follows each value back to the field that it came from.
+//! One pass follows each value back to the fields that it came from.
 
 use std::mem;
 
@@ -9,14 +9,14 @@ use rustc_hash::FxHashMap;
 use crate::class::{Class, Member};
 use crate::code::{Code, Instruction};
 use crate::opcodes::*;
-use crate::pool::{Reference, decode};
+use crate::pool::{Reference, decode, slots, width};
 use crate::{Refusal, Result};
 
 /// The starts of the names of methods that change their receiver.
 #[rustfmt::skip]
 const CHANGING: &[&str] = &[
     "add", "append", "clear", "compareAndSet", "compute", "getAnd", "increment", "insert", "load",
-    "merge", "offer", "push", "put", "register", "remove", "replace", "set", "update",
+    "merge", "offer", "poll", "pop", "push", "put", "register", "remove", "replace", "set", "update",
 ];
 /// Methods that look a value up, and make it if it is missing.
 const FILLING: &[&str] =
@@ -36,22 +36,56 @@ pub struct Field<'file> {
 pub struct Effects<'file> {
     pub reads: Vec<Field<'file>>,
     pub writes: Vec<Field<'file>>,
+    /// The writes that may not happen, and so may leave what an earlier call computed.
+    pub fills: Vec<Field<'file>>,
     /// What runs beneath it may serve later calls.
     pub keeps: bool,
 }
 
-/// The position among the reads of the field that a value came from.
-type Origin = Option<u16>;
+/// The places that a value came from: a bit for each, and the last bit for all further ones.
+#[derive(Clone, Copy, Default)]
+struct Origin {
+    places: u64,
+    /// A call computed it.
+    is_result: bool,
+}
+
+impl Origin {
+    fn of(position: usize) -> Self {
+        Self { places: 1 << position.min(63), is_result: false }
+    }
+
+    fn and(self, other: Self) -> Self {
+        Self { places: self.places | other.places, is_result: self.is_result || other.is_result }
+    }
+
+    fn has(self, position: usize) -> bool {
+        self.places & Self::of(position).places != 0
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Place<'file> {
+    Field(Field<'file>),
+    /// A method without arguments, which may hand out a field.
+    Getter(Reference<'file>),
+}
 
 #[derive(Default)]
 struct Walk<'file> {
     effects: Effects<'file>,
+    places: Vec<Place<'file>>,
     stack: Vec<Origin>,
     locals: FxHashMap<u8, Origin>,
     /// By the offset of a jump's target.
     arrivals: FxHashMap<usize, Vec<Origin>>,
-    /// The fields that decide a branch.
-    tested: Vec<u16>,
+    /// What decides a branch.
+    tested: Origin,
+    /// The containers that it changes.
+    changed: Origin,
+    /// The arguments of its calls.
+    passed: Origin,
+    has_branched: bool,
     calls: bool,
 }
 
@@ -60,8 +94,12 @@ impl<'file> Effects<'file> {
         let mut walk = Walk::default();
         let mut is_cut_off = false;
         for instruction in &code.instructions {
+            let arrival = walk.arrivals.remove(&instruction.offset).unwrap_or_default();
             if mem::replace(&mut is_cut_off, instruction.ends_block()) {
-                walk.stack = walk.arrivals.remove(&instruction.offset).unwrap_or_default();
+                walk.stack = arrival;
+            } else {
+                let pairs = walk.stack.iter_mut().rev().zip(arrival.iter().rev());
+                pairs.for_each(|(own, other)| *own = own.and(*other));
             }
             walk.step(class, instruction)?;
             for jump in instruction.jumps().filter(|_| !walk.stack.is_empty()) {
@@ -69,14 +107,7 @@ impl<'file> Effects<'file> {
                 walk.arrivals.insert(jump.target, top.to_vec());
             }
         }
-        let Walk { mut effects, tested, calls, .. } = walk;
-        let is_lazy = tested.into_iter().map(|at| effects.reads[usize::from(at)]).any(|field| {
-            let is_number = !matches!(field.reference.descriptor, [b'L' | b'[' | b'Z', ..]);
-            (field.is_static || !is_number) && effects.writes.contains(&field)
-        });
-        effects.keeps |= is_lazy || method.is_initialiser();
-        effects.keeps &= calls && !method.is_constructor();
-        Ok(effects)
+        Ok(walk.finish(method))
     }
 }
 
@@ -84,22 +115,45 @@ impl<'file> Effects<'file> {
 const DEEPEST: usize = 64;
 
 impl<'file> Walk<'file> {
-    /// Returns the origin of the lowest slot, which is the receiver of a call.
+    fn finish(mut self, method: &Member) -> Effects<'file> {
+        for (position, place) in self.places.iter().enumerate() {
+            if let Place::Field(field) = place {
+                self.effects.reads.push(*field);
+                if self.changed.has(position) {
+                    remember(&mut self.effects.writes, *field);
+                }
+            }
+        }
+        let is_lazy = (0..self.places.len()).any(|position| self.is_lazy(position, method));
+        let mut effects = self.effects;
+        effects.keeps = self.calls && (effects.keeps || is_lazy || method.is_initialiser());
+        effects
+    }
+
+    /// Whether the method tests a place and stores into it.
+    fn is_lazy(&self, position: usize, method: &Member) -> bool {
+        let is_tested = self.tested.has(position);
+        let Place::Field(field) = self.places[position] else {
+            return is_tested && self.changed.has(position) && !method.is_constructor();
+        };
+        let kind = field.reference.descriptor;
+        let is_container = kind.starts_with(b"[") || kind.starts_with(b"Ljava/util/");
+        let is_written = if matches!(kind, [b'L' | b'[' | b'Z', ..]) {
+            self.effects.writes.contains(&field) || is_container && self.passed.has(position)
+        } else {
+            // An object's numbers are mostly counters, in code that is too hot for a keeper.
+            self.effects.fills.contains(&field)
+        };
+        is_tested && is_written && (field.is_static || !method.is_constructor())
+    }
+
     fn pop(&mut self, slots: usize) -> Origin {
-        let rest = self.stack.len().checked_sub(slots);
-        let lowest = rest.and_then(|rest| *self.stack.get(rest)?);
-        self.stack.truncate(rest.unwrap_or(0));
-        lowest
+        let rest = self.stack.len().saturating_sub(slots);
+        self.stack.drain(rest..).fold(Origin::default(), Origin::and)
     }
 
     fn push(&mut self, slots: usize, origin: Origin) {
         self.stack.extend(std::iter::repeat_n(origin, slots));
-    }
-
-    fn change(&mut self, origin: Origin) {
-        if let Some(at) = origin {
-            remember(&mut self.effects.writes, self.effects.reads[usize::from(at)]);
-        }
     }
 
     fn step(&mut self, class: &Class<'file>, instruction: &Instruction) -> Result<()> {
@@ -120,29 +174,32 @@ impl<'file> Walk<'file> {
             }
             MULTIANEWARRAY => {
                 self.pop(operands[2].into());
-                self.push(1, None);
+                self.push(1, Origin::default());
             }
-            _ => {
-                let (taken, left) = stack_effect(if opcode == WIDE { operands[0] } else { opcode });
-                let origin = self.pop(taken);
-                let result = self.follow(opcode, operands, origin);
-                self.push(left, result);
-            }
+            _ => self.compute(opcode, operands),
         }
         Ok(())
     }
 
-    fn follow(&mut self, opcode: u8, operands: &[u8], origin: Origin) -> Origin {
+    fn compute(&mut self, opcode: u8, operands: &[u8]) {
+        let (taken, left) = stack_effect(if opcode == WIDE { operands[0] } else { opcode });
         let slot = |first: u8| operands.first().copied().unwrap_or(opcode.wrapping_sub(first) % 4);
+        // An element is part of its array, whatever the index.
+        let above_array =
+            if matches!(opcode, IALOAD..=SALOAD | IASTORE..=SASTORE) { taken - 1 } else { 0 };
+        self.pop(above_array);
+        let mut origin = self.pop(taken - above_array);
         match opcode {
-            ILOAD..=ALOAD_3 => return self.locals.get(&slot(ILOAD_0)).copied().flatten(),
-            IALOAD..=SALOAD | CHECKCAST | INSTANCEOF => return origin,
+            ILOAD..=ALOAD_3 => origin = self.locals.get(&slot(ILOAD_0)).copied().unwrap_or(origin),
             ISTORE..=ASTORE_3 => _ = self.locals.insert(slot(ISTORE_0), origin),
-            IASTORE..=SASTORE => self.change(origin),
-            IFEQ | IFNE | IF_ACMPEQ | IF_ACMPNE | IFNULL | IFNONNULL => self.tested.extend(origin),
+            IASTORE..=SASTORE => self.changed = self.changed.and(origin),
+            NEWARRAY | ANEWARRAY => origin = Origin::default(),
+            IFEQ..=IF_ACMPNE | TABLESWITCH | LOOKUPSWITCH | IFNULL | IFNONNULL => {
+                (self.tested, self.has_branched) = (self.tested.and(origin), true);
+            }
             _ => {}
         }
-        None
+        self.push(left, origin);
     }
 
     fn field(&mut self, opcode: u8, reference: Reference<'file>) {
@@ -150,60 +207,55 @@ impl<'file> Walk<'file> {
         let (receiver, width) = (usize::from(!field.is_static), width(reference.descriptor));
         if matches!(opcode, GETSTATIC | GETFIELD) {
             self.pop(receiver);
-            let position = remember(&mut self.effects.reads, field);
-            self.push(width, Some(position as u16));
-        } else {
-            self.pop(receiver + width);
-            remember(&mut self.effects.writes, field);
+            let position = remember(&mut self.places, Place::Field(field));
+            return self.push(width, Origin::of(position));
         }
+        let value = self.pop(width);
+        self.pop(receiver);
+        remember(&mut self.effects.writes, field);
+        // The choice can also lie in a call, as with `it = ofNullable(it).orElseGet(...)`.
+        let own = self.places.iter().position(|place| *place == Place::Field(field));
+        let is_renewed = value.is_result && own.is_some_and(|position| value.has(position));
+        if self.has_branched && value.is_result || is_renewed {
+            remember(&mut self.effects.fills, field);
+        }
+        self.effects.keeps |= field.is_static && (self.has_branched || is_renewed);
     }
 
-    fn call(&mut self, opcode: u8, callee: Reference) {
-        let (arguments, result) = slots(callee.descriptor);
-        self.pop(arguments);
+    fn call(&mut self, opcode: u8, callee: Reference<'file>) {
+        let (count, result) = slots(callee.descriptor);
+        let arguments = self.pop(count);
         let has_receiver = !matches!(opcode, INVOKESTATIC | INVOKEDYNAMIC);
-        let receiver = if has_receiver { self.pop(1) } else { None };
+        let receiver = self.pop(has_receiver.into());
         let owner = callee.owner.rsplit(|byte| *byte == b'/').next().unwrap_or_default();
         let starts = |words: &[&str]| words.iter().any(|it| callee.name.starts_with(it.as_bytes()));
         let is_of = |words: &[&str]| {
             let owner = decode(owner);
             words.iter().any(|word| owner.contains(word))
         };
-        if receiver.is_some() && starts(CHANGING) {
-            self.change(receiver);
+        if receiver.places != 0 && starts(CHANGING) {
+            self.changed = self.changed.and(receiver);
         }
-        let is_held = || is_of(HOLDERS) || receiver.is_some() && is_of(SOURCES);
+        if !callee.owner.starts_with(b"java/") {
+            self.passed = self.passed.and(arguments);
+        }
+        let is_held = || is_of(HOLDERS) || receiver.places != 0 && is_of(SOURCES);
         self.effects.keeps |= starts(FILLING) || starts(&["get", "compute", "join"]) && is_held();
         self.calls = true;
-        // What a container hands out is part of it.
-        self.push(result, receiver);
+        let is_getter = count == 0 && result > 0 && opcode != INVOKEDYNAMIC;
+        let origin = match receiver.places {
+            0 if is_getter => Origin::of(remember(&mut self.places, Place::Getter(callee))),
+            0 => arguments,
+            // What a container hands out is part of it.
+            _ => receiver,
+        };
+        self.push(result, Origin { is_result: true, ..origin });
     }
 }
 
-fn remember<'file>(fields: &mut Vec<Field<'file>>, field: Field<'file>) -> usize {
-    fields.iter().rposition(|known| *known == field).unwrap_or_else(|| {
-        fields.push(field);
-        fields.len() - 1
+fn remember<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
+    list.iter().rposition(|known| *known == item).unwrap_or_else(|| {
+        list.push(item);
+        list.len() - 1
     })
-}
-
-fn width(descriptor: &[u8]) -> usize {
-    match descriptor.first() {
-        Some(b'V') => 0,
-        Some(b'J' | b'D') => 2,
-        _ => 1,
-    }
-}
-
-/// Of a method's arguments, and of its result.
-fn slots(descriptor: &[u8]) -> (usize, usize) {
-    let (mut rest, mut arguments) = (descriptor.get(1..).unwrap_or_default(), 0);
-    while rest.first().is_some_and(|first| *first != b')') {
-        arguments += width(rest);
-        let element = rest.iter().position(|byte| *byte != b'[').unwrap_or(0);
-        let is_class = rest[element] == b'L';
-        let end = rest.iter().position(|byte| is_class && *byte == b';').unwrap_or(element);
-        rest = &rest[end + 1..];
-    }
-    (arguments, width(rest.get(1..).unwrap_or_default()))
 }

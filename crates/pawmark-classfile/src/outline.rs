@@ -20,7 +20,8 @@ pub fn outline(bytes: &[u8]) -> Result<ClassOutline> {
             Method { signature: member.signature(), role: role(member), ..Method::default() };
         if let Some(code) = member.code() {
             let code = Code::read(code, &class.pool)?;
-            let Effects { reads, writes, .. } = Effects::of(&class, member, &code)?;
+            let Effects { reads, writes, fills, keeps } = Effects::of(&class, member, &code)?;
+            method.fills = if keeps { Vec::new() } else { names(&fills) };
             (method.reads, method.writes) = (names(&reads), names(&writes));
             method.line = code.first_line().map(u32::from);
             speller.code(&code)?;

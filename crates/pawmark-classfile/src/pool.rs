@@ -176,6 +176,28 @@ impl Additions {
 /// Names repeat, and come first. The many numbers after them do not.
 const SEARCHED: usize = 64;
 
+/// The slots that a value of this type takes.
+pub fn width(descriptor: &[u8]) -> usize {
+    match descriptor.first() {
+        Some(b'V') => 0,
+        Some(b'J' | b'D') => 2,
+        _ => 1,
+    }
+}
+
+/// Of a method's arguments, and of its result.
+pub fn slots(descriptor: &[u8]) -> (usize, usize) {
+    let (mut rest, mut arguments) = (descriptor.get(1..).unwrap_or_default(), 0);
+    while rest.first().is_some_and(|first| *first != b')') {
+        arguments += width(rest);
+        let element = rest.iter().position(|byte| *byte != b'[').unwrap_or(0);
+        let is_class = rest[element] == b'L';
+        let end = rest.iter().position(|byte| is_class && *byte == b';').unwrap_or(element);
+        rest = &rest[end + 1..];
+    }
+    (arguments, width(rest.get(1..).unwrap_or_default()))
+}
+
 #[cfg(test)]
 mod tests {
     #[test]

@@ -37,14 +37,20 @@ impl<'file> Plan<'file> {
                 continue;
             };
             let (code, push) = (Code::read(code, &class.pool)?, push(number, pool)?);
-            let is_named = keeps(method.name) && !method.is_constructor();
-            let splice = if is_named || Effects::of(class, method, &code)?.keeps {
+            let splice = if keeps(method.name) || Effects::of(class, method, &code)?.keeps {
                 let mut call = |name| {
                     let callee = pool.member(METHOD, PROBES, name, "(I)V")?;
                     Ok([&push[..], &[INVOKESTATIC], &callee].concat())
                 };
                 let (entry, exit) = (call("enter")?, call("exit")?);
-                Splice { entry, exit, catches: true, stack: 1, ..Splice::default() }
+                // A keeper that is not left only takes more than ran beneath it.
+                Splice {
+                    entry,
+                    exit,
+                    catches: !method.is_constructor(),
+                    stack: 1,
+                    ..Splice::default()
+                }
             } else {
                 let entry = [&[GETSTATIC], &hits[..], &push, &[ICONST_1, BASTORE]].concat();
                 Splice { entry, stack: 3, ..Splice::default() }

@@ -74,6 +74,8 @@ pub struct Method {
     pub reads: Vec<FieldName>,
     /// Also the fields whose containers it changes.
     pub writes: Vec<FieldName>,
+    /// Those of the writes that it may leave out, unless it is a keeper.
+    pub fills: Vec<FieldName>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

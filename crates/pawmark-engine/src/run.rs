@@ -142,6 +142,7 @@ impl<'run> Run<'run> {
             forced,
             mode: self.invocation.mode,
             selections: Vec::new(),
+            due: Default::default(),
             is_answerable: true,
         };
         let status = match session.follow(&mut *trace, &mut server, &mut relay) {

@@ -4,6 +4,7 @@ use std::io;
 use std::process::ExitStatus;
 
 use pawmark_core::attribution::{Attribution, Group};
+use pawmark_core::digest::Digest;
 use pawmark_core::footprint::Discovery;
 use pawmark_core::question::{Answer, Question};
 use pawmark_core::selection::{self, Decision, Reason};
@@ -11,6 +12,7 @@ use pawmark_core::{classes, properties};
 use pawmark_store::Store;
 use pawmark_trace::Trace;
 use pawmark_world::Files;
+use rustc_hash::FxHashMap;
 use rustix::event::{PollFd, PollFlags, poll};
 
 use crate::invocation::Mode;
@@ -35,6 +37,8 @@ pub struct Session<'run> {
     pub forced: Option<Reason>,
     pub mode: Mode,
     pub selections: Vec<Selection>,
+    /// By launch and name: why a test was told to run.
+    pub due: FxHashMap<(Digest, String), Reason>,
     /// No adapter has asked for more than its tests' records can answer.
     pub is_answerable: bool,
 }
@@ -118,11 +122,19 @@ impl Session<'_> {
     }
 
     fn select(&mut self, discovery: &Discovery, forced: Option<Reason>) -> Vec<Decision> {
-        let forced = |test: &str| forced.clone().or_else(|| self.project.pin(test));
+        // A runner that tries a test again asks for it alone.
+        let launch = discovery.context.launch();
+        let earlier = |test: &str| self.due.get(&(launch, test.into())).cloned();
+        let forced = |test: &str| {
+            forced.clone().or_else(|| self.project.pin(test)).or_else(|| earlier(test))
+        };
         let select = || selection::select(discovery, &forced, self.store, self.files);
         let decisions = self.store.consistently(select);
         if self.store.is_damaged() {
             return vec![Decision::runs(Reason::Unreadable); decisions.len()];
+        }
+        for (test, decision) in discovery.tests.iter().zip(&decisions) {
+            self.due.extend(decision.reason.clone().map(|reason| ((launch, test.clone()), reason)));
         }
         decisions
     }

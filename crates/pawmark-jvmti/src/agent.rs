@@ -12,6 +12,7 @@ use crate::embedded::HELPERS;
 use crate::jni::{Jni, Static};
 use crate::jvmti::Jvmti;
 use crate::loading::Registry;
+use crate::overlap::Overlap;
 use crate::scopes::{Scopes, Step};
 use crate::stacks::Frames;
 use crate::{hooks, launch, natives};
@@ -31,6 +32,7 @@ pub struct Agent {
     pub question: OnceLock<Question>,
     pub registry: Mutex<Registry>,
     pub scopes: Mutex<Scopes>,
+    pub overlap: Mutex<Overlap>,
     pub frames: Mutex<Frames>,
     pub has_failed: AtomicBool,
 }
@@ -67,6 +69,7 @@ impl Agent {
             question: OnceLock::new(),
             registry: Mutex::default(),
             scopes: Mutex::default(),
+            overlap: Mutex::default(),
             frames: Mutex::default(),
             has_failed: AtomicBool::new(false),
         };
@@ -144,6 +147,7 @@ impl Agent {
                 }
             }
         }
+        lock(&self.overlap).settle();
         self.channel.flush();
     }
 

@@ -12,13 +12,14 @@ use percent_encoding::percent_decode_str;
 
 use crate::agent::Agent;
 use crate::jni::Jni;
+use crate::surefire;
 
 /// These choose tests or shape reports, or differ in every run.
 #[rustfmt::skip]
 const IDLE: &[&str] = &[
     "test", "it.test", "groups", "excludedGroups", "failIfNoTests", "trimStackTrace", "style.color",
     "maven.test.failure.ignore", "maven.test.redirectTestOutputToFile", "surefire.*", "failsafe.*",
-    "org.gradle.test.worker", "org.gradle.internal.*", "sun.java.command", "env.*",
+    "org.gradle.test.worker", "org.gradle.internal.*", "sun.java.command",
 ];
 
 /// The JDK reads its own properties unseen, so every test depends on them.
@@ -100,6 +101,10 @@ pub fn describe(agent: &Agent, jni: Jni, urls: &[String], properties: &[String])
     let entries = entries.map(String::from).chain(urls.iter().map(|url| from_url(url)));
     question.class_path = entries.map(absolute).collect();
 
+    question.facts.extend(surefire::facts(&command_line()));
+    // As in `init.gradle`.
+    let options = arguments.iter().find_map(|it| it.split_once(AGENT_FILE)?.1.strip_prefix('='));
+    question.facts.extend(options.map(|it| ("the options of TestNG".into(), it.into())));
     arguments.retain(|it| {
         !it.starts_with("-D") && !it.starts_with("--module-path") && !it.contains(AGENT_FILE)
     });
@@ -113,9 +118,10 @@ fn arguments(jni: Jni) -> Vec<String> {
     if let Some(arguments) = known.and_then(|method| jni.call(method, &[])) {
         return jni.texts(arguments);
     }
+    command_line().into_iter().filter(|word| word.starts_with('-')).collect()
+}
+
+fn command_line() -> Vec<String> {
     let line = std::fs::read("/proc/self/cmdline").unwrap_or_default();
-    line.split(|byte| *byte == 0)
-        .filter(|word| word.starts_with(b"-"))
-        .map(text::from_bytes)
-        .collect()
+    line.split(|byte| *byte == 0).map(text::from_bytes).collect()
 }

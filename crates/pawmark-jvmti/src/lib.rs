@@ -12,8 +12,10 @@ mod launch;
 mod loading;
 mod natives;
 mod origin;
+mod overlap;
 mod scopes;
 mod stacks;
+mod surefire;
 
 mod embedded {
     include!(concat!(env!("OUT_DIR"), "/classes.rs"));

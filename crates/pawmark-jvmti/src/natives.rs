@@ -72,6 +72,7 @@ extern "system" fn ask(jni: Jni, _: jobject, tests: jobject, sets: jobject) -> j
     let skips = guarded(None, |agent| {
         // Discovery is the start-up's.
         agent.take(jni, vec![Step::Report]);
+        lock(&agent.overlap).start();
         let mut together: FxHashMap<jint, Vec<usize>> = FxHashMap::default();
         for (position, set) in
             jni.numbers(sets).into_iter().enumerate().filter(|(_, set)| *set != 0)
@@ -96,8 +97,12 @@ extern "system" fn ask(jni: Jni, _: jobject, tests: jobject, sets: jobject) -> j
 extern "system" fn begin(jni: Jni, _: jobject, name: jobject, parent: jobject, is_test: bool) {
     guarded((), |agent| {
         let (name, parent) = (jni.text(name).unwrap_or_default(), jni.text(parent));
+        let missed = lock(&agent.overlap).missed();
         let steps = lock(&agent.scopes).begin(&name, parent.as_deref(), is_test);
         agent.take(jni, steps);
+        if !missed.is_empty() {
+            agent.channel.note_numbers(&["hits"], &missed);
+        }
         if is_test && agent.has_probes {
             agent.note_running_methods(jni);
         }
@@ -124,6 +129,7 @@ extern "system" fn drain(jni: Jni, _: jobject, array: jobject, keeper: jint) {
         let Some(hits) = jni.take_hits(array, limit) else {
             return agent.give_up("the agent could not read its probes");
         };
+        lock(&agent.overlap).add(&hits);
         match keeper {
             CONTENDED => agent.channel.note_numbers(&["contended"], &hits),
             _ if hits.is_empty() => {}

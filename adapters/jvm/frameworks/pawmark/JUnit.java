@@ -4,13 +4,20 @@ import java.pawmark.Adapter;
 import java.pawmark.Agent;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.WeakHashMap;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.runner.Runner;
+import org.junit.runner.notification.Failure;
+import org.junit.runner.notification.RunListener;
 import org.junit.runner.notification.RunNotifier;
 
 /** JUnit 4, and JUnit 3 beneath it: follows each runner of a class or a suite. */
 public final class JUnit extends Adapter {
   private final List<JUnitRun> active = new CopyOnWriteArrayList<>();
+  private final Map<RunNotifier, Aftermath> aftermaths = new WeakHashMap<>();
 
   /** For each call under way: its run, or null if it is part of another. */
   private final ThreadLocal<List<JUnitRun>> calls = new ThreadLocal<>();
@@ -42,6 +49,7 @@ public final class JUnit extends Adapter {
       own.remove(own.size() - 1);
       return true;
     }
+    aftermath(run.notifier).ended.remove(run.name);
     run.open();
     active.add(run);
     own.set(own.size() - 1, run);
@@ -54,6 +62,28 @@ public final class JUnit extends Adapter {
     if (run != null) {
       active.remove(run);
       run.close();
+      aftermath(run.notifier).ended.add(run.name);
+    }
+  }
+
+  private synchronized Aftermath aftermath(RunNotifier notifier) {
+    if (!aftermaths.containsKey(notifier)) {
+      aftermaths.put(notifier, new Aftermath());
+      notifier.addListener(aftermaths.get(notifier));
+    }
+    return aftermaths.get(notifier);
+  }
+
+  /** A runner around the one that was followed, such as Mockito's, may fail the class later. */
+  private static final class Aftermath extends RunListener {
+    final Set<String> ended = ConcurrentHashMap.newKeySet();
+
+    @Override
+    public void testFailure(Failure failure) {
+      String name = failure.getDescription().getClassName();
+      if (name != null && ended.contains(name)) {
+        Agent.closeGroup(name, true);
+      }
     }
   }
 }

@@ -27,7 +27,6 @@ final class JUnitRun extends RunListener {
   private static final List<String> DIVISIBLE =
       Arrays.asList("org.junit.runners.BlockJUnit4ClassRunner", "org.junit.runners.JUnit4",
           "org.junit.internal.runners.JUnit38ClassRunner",
-          "org.mockito.internal.runners.DefaultInternalRunner$1",
           "org.springframework.test.context.junit4.SpringJUnit4ClassRunner",
           "org.springframework.test.context.junit4.SpringRunner");
 
@@ -37,11 +36,11 @@ final class JUnitRun extends RunListener {
 
   final RunNotifier notifier;
   final Description description;
+  final String name;
   final boolean isSuite;
   JUnitRun parent;
 
   private final Runner runner;
-  private final String name;
   private final Set<Description> descendants = new HashSet<>();
   private final List<Description> leaves = new ArrayList<>();
 

@@ -57,7 +57,7 @@ public final class Jupiter extends Adapter {
       try {
         Object result = method.invoke(listener, arguments);
         for (TestDescriptor descriptor : skipped) {
-          listener.executionSkipped(descriptor, "pawmark: nothing that it depends on has changed");
+          JupiterSkips.report(descriptor, listener);
         }
         return result;
       } catch (InvocationTargetException error) {
@@ -118,6 +118,9 @@ public final class Jupiter extends Adapter {
       for (JupiterTree.Node child : node.due) {
         if (!child.hasStarted && outcome != Outcome.PASSED) {
           finish(child, outcome);
+        } else if (node.name == null && outcome == Outcome.FAILED) {
+          // The engine itself fails when what its classes shared cannot be closed.
+          Agent.closeGroup(child.name, true);
         }
       }
       if (node.isTest) {

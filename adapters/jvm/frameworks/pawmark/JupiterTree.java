@@ -17,12 +17,14 @@ import org.junit.platform.engine.support.descriptor.ClassSource;
 final class JupiterTree {
   private static final String API = "org.junit.jupiter.api.";
   private static final String[] ORDERING = {"TestMethodOrder", "TestClassOrder", "TestInstance"};
+  private static final int ORDERED_CLASSES = 1;
 
   private final Map<UniqueId, Node> nodes = new HashMap<>();
   private final List<Node> tests = new ArrayList<>();
   private final boolean isAllOrdered;
+  private final boolean areClassesOrdered;
   private final Node root;
-  private int sets;
+  private int sets = ORDERED_CLASSES;
 
   static final class Node {
     final List<Node> due = new ArrayList<>();
@@ -46,6 +48,7 @@ final class JupiterTree {
     String lifecycle = configuration.get("junit.jupiter.testinstance.lifecycle.default").orElse("");
     isAllOrdered = configuration.get("junit.jupiter.testmethod.order.default").isPresent()
         || lifecycle.trim().equalsIgnoreCase("per_class");
+    areClassesOrdered = configuration.get("junit.jupiter.testclass.order.default").isPresent();
     StringBuilder suites = new StringBuilder();
     for (UniqueId.Segment segment : engine.getUniqueId().getSegments()) {
       suites.append(segment.getType().equals("suite") ? " in " + segment.getValue() : "");
@@ -70,7 +73,7 @@ final class JupiterTree {
       node.name =
           node.className == null ? parent.className + "#" + own.replace("()", "") : node.className;
       node.name += node.isTest ? suites : "";
-      node.set = parent.set == 0 && isOrdered(source) ? ++sets : parent.set;
+      node.set = parent.set == 0 ? set(source) : parent.set;
     }
     if (node.isTest) {
       tests.add(node);
@@ -82,25 +85,33 @@ final class JupiterTree {
   }
 
   /** Tests that have an order, or share an instance, may need each other. */
-  private boolean isOrdered(Object source) throws ReflectiveOperationException {
+  private int set(Object source) throws ReflectiveOperationException {
     if (!(source instanceof ClassSource)) {
-      return false;
+      return 0;
     }
     Class<?> type = ((ClassSource) source).getJavaClass();
+    if (areClassesOrdered && annotation(type, "Order") != null) {
+      return ORDERED_CLASSES;
+    }
     for (String name : ORDERING) {
-      try {
-        Class<?> kind = Class.forName(API + name, false, type.getClassLoader());
-        Object found =
-            AnnotationSupport.findAnnotation(type, kind.asSubclass(Annotation.class)).orElse(null);
-        if (found != null
-            && !kind.getMethod("value").invoke(found).toString().equals("PER_METHOD")) {
-          return true;
-        }
-      } catch (ClassNotFoundException ignored) {
-        // An older JUnit has no such annotation.
+      String value = annotation(type, name);
+      if (value != null && !value.equals("PER_METHOD")) {
+        return ++sets;
       }
     }
-    return isAllOrdered;
+    return isAllOrdered ? ++sets : 0;
+  }
+
+  /** Its value, or null. An older JUnit may have no such annotation. */
+  private static String annotation(Class<?> type, String name) throws ReflectiveOperationException {
+    try {
+      Class<?> kind = Class.forName(API + name, false, type.getClassLoader());
+      Object found =
+          AnnotationSupport.findAnnotation(type, kind.asSubclass(Annotation.class)).orElse(null);
+      return found == null ? null : kind.getMethod("value").invoke(found).toString();
+    } catch (ClassNotFoundException ignored) {
+      return null;
+    }
   }
 
   /** Returns whether the tests are being recorded. */

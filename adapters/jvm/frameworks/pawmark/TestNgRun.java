@@ -23,6 +23,11 @@ final class TestNgRun implements IMethodInterceptor, IInvokedMethodListener, ITe
 
   private final Map<ITestContext, TestNgTests> contexts = new IdentityHashMap<>();
   private final Map<ITestResult, String> invocations = new IdentityHashMap<>();
+  private final TestNgSetUp setUp = new TestNgSetUp();
+
+  /** By thread: the class whose data provider may still be asked for a further row. */
+  private final Map<Thread, String> providers = new IdentityHashMap<>();
+
   private final boolean isRecording =
       Agent.select(IInvokedMethod.class, new String[0], new int[0]) != null;
 
@@ -32,7 +37,7 @@ final class TestNgRun implements IMethodInterceptor, IInvokedMethodListener, ITe
       List<IMethodInstance> methods, ITestContext context) {
     try {
       if (isRecording && !contexts.containsKey(context)) {
-        contexts.put(context, new TestNgTests(methods, context));
+        contexts.put(context, new TestNgTests(methods, context, setUp.suffix(context)));
       }
       List<IMethodInstance> kept = new ArrayList<>();
       for (IMethodInstance method : methods) {
@@ -51,17 +56,42 @@ final class TestNgRun implements IMethodInterceptor, IInvokedMethodListener, ITe
   public synchronized void beforeInvocation(IInvokedMethod invoked, ITestResult result) {
     ITestNGMethod method = invoked.getTestMethod();
     TestNgTests tests = contexts.get(result.getTestContext());
-    if (invoked.isTestMethod() && tests != null && tests.isPlaceholder(method)) {
+    if (tests != null && isLeftOut(invoked, tests)) {
       throw new SkipException("pawmark: nothing that it depends on has changed");
     }
     if (isRecording && !invoked.isTestMethod()) {
       String group = isWide(method) ? SUITE : TestNgTests.className(method);
       invocations.put(result, group);
-      Agent.openGroup(group, isWide(method) ? null : SUITE);
+      if (isWide(method) && !providers.containsKey(Thread.currentThread())) {
+        Agent.hasWaited();
+      }
+      setUp.note(method, result.getTestContext());
+      open(group, isWide(method) ? null : SUITE);
     } else if (tests != null && tests.name(method) != null) {
       invocations.put(result, tests.name(method));
       start(tests, method);
     }
+  }
+
+  private static boolean isLeftOut(IInvokedMethod invoked, TestNgTests tests) {
+    ITestNGMethod method = invoked.getTestMethod();
+    return invoked.isTestMethod() ? tests.isPlaceholder(method)
+                                  : !isWide(method) && tests.servesOnlyPlaceholder(method);
+  }
+
+  /**
+   * What ran since the last event may belong to this group, or to a provider that has just ended.
+   */
+  private void open(String group, String parent) {
+    String provider = providers.getOrDefault(Thread.currentThread(), group);
+    if (provider.equals(group)) {
+      Agent.openGroup(group, parent);
+      return;
+    }
+    providers.remove(Thread.currentThread());
+    Agent.openGroup(provider, SUITE);
+    Agent.openGroup(group, parent);
+    Agent.closeGroup(provider, false);
   }
 
   private static boolean isWide(ITestNGMethod method) {
@@ -70,9 +100,12 @@ final class TestNgRun implements IMethodInterceptor, IInvokedMethodListener, ITe
         || method.isBeforeGroupsConfiguration() || method.isAfterGroupsConfiguration();
   }
 
-  private static void start(TestNgTests tests, ITestNGMethod method) {
+  private void start(TestNgTests tests, ITestNGMethod method) {
     String group = TestNgTests.className(method);
-    Agent.openGroup(group, SUITE);
+    open(group, SUITE);
+    if (TestNgTests.hasParameters(method)) {
+      providers.put(Thread.currentThread(), group);
+    }
     Agent.startTest(tests.name(method), group);
     Agent.closeGroup(group, false);
     tests.note(method, Outcome.PASSED);
@@ -120,6 +153,13 @@ final class TestNgRun implements IMethodInterceptor, IInvokedMethodListener, ITe
 
   @Override
   public synchronized void onFinish(ITestContext context) {
+    for (String provider : providers.values()) {
+      Agent.openGroup(provider, SUITE);
+    }
+    for (String provider : providers.values()) {
+      Agent.closeGroup(provider, false);
+    }
+    providers.remove(Thread.currentThread());
     TestNgTests tests = contexts.remove(context);
     for (Outcome outcome : new Outcome[] {Outcome.FAILED, Outcome.SKIPPED, Outcome.PASSED}) {
       for (String name : tests == null ? new ArrayList<String>() : tests.outcomes.keySet()) {

@@ -30,10 +30,10 @@ final class TestNgTests {
   /**
    * Build tools may fail a run without any test, so one is kept and then skipped in TestNG's way.
    */
-  private String placeholder;
+  private ITestNGMethod placeholder;
 
-  TestNgTests(List<IMethodInstance> methods, ITestContext context) {
-    suffix = UNNAMED.contains(context.getName()) ? "" : " in " + context.getName();
+  TestNgTests(List<IMethodInstance> methods, ITestContext context, String setUp) {
+    suffix = (UNNAMED.contains(context.getName()) ? "" : " in " + context.getName()) + setUp;
     Map<String, String> classes = new LinkedHashMap<>();
     Map<String, Integer> sets = new HashMap<>();
     boolean isEntangled = false;
@@ -58,10 +58,15 @@ final class TestNgTests {
     for (IMethodInstance instance : methods) {
       ITestNGMethod method = instance.getMethod();
       int needs = method.getMethodsDependedUpon().length + method.getGroupsDependedUpon().length;
-      if (placeholder == null && skipped.size() == names.length && needs == 0) {
-        placeholder = spell(method);
+      boolean isBetter = placeholder == null || hasParameters(placeholder);
+      if (isBetter && skipped.size() == names.length && needs == 0) {
+        placeholder = method;
       }
     }
+  }
+
+  static boolean hasParameters(ITestNGMethod method) {
+    return method.getConstructorOrMethod().getParameterTypes().length > 0;
   }
 
   static String className(ITestNGMethod method) {
@@ -105,7 +110,14 @@ final class TestNgTests {
   }
 
   boolean isPlaceholder(ITestNGMethod method) {
-    return spell(method).equals(placeholder);
+    return placeholder != null && spell(method).equals(spell(placeholder));
+  }
+
+  /** A tear-down may need its test to have run, and a data provider the set-up of its class. */
+  boolean servesOnlyPlaceholder(ITestNGMethod configuration) {
+    boolean isForMethods =
+        configuration.isBeforeMethodConfiguration() || configuration.isAfterMethodConfiguration();
+    return placeholder != null && (isForMethods || !hasParameters(placeholder));
   }
 
   void note(ITestNGMethod method, Outcome news) {

@@ -42,6 +42,11 @@ public final class Agent {
     end(name, (hasFailed ? Outcome.FAILED : Outcome.PASSED).ordinal(), false);
   }
 
+  /** This thread has only waited for others, so its next scope needs none of their hits. */
+  public static synchronized void hasWaited() {
+    end("", Outcome.PAUSED.ordinal(), false);
+  }
+
   /** A test that started before goes on, and keeps its worst outcome. */
   public static synchronized void startTest(String name, String group) {
     begin(name, group, true);

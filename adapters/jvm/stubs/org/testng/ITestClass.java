@@ -2,4 +2,6 @@ package org.testng;
 
 public interface ITestClass {
   Class<?> getRealClass();
+
+  ITestNGMethod[] getBeforeGroupsMethods();
 }

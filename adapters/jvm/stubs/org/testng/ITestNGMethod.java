@@ -1,6 +1,7 @@
 package org.testng;
 
 import java.util.List;
+import org.testng.internal.ConstructorOrMethod;
 
 public interface ITestNGMethod {
   ITestClass getTestClass();
@@ -28,4 +29,10 @@ public interface ITestNGMethod {
   boolean isBeforeGroupsConfiguration();
 
   boolean isAfterGroupsConfiguration();
+
+  boolean isBeforeMethodConfiguration();
+
+  boolean isAfterMethodConfiguration();
+
+  ConstructorOrMethod getConstructorOrMethod();
 }

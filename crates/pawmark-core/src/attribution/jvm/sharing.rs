@@ -23,6 +23,8 @@ enum Slot {
 struct Dealings {
     uses: Vec<Slot>,
     makes: Vec<Slot>,
+    /// Those that it may find made, and leave so.
+    fills: Vec<Slot>,
 }
 
 /// Scopes that made a slot. Those that someone has needed are in one scope.
@@ -60,7 +62,9 @@ impl<'run> Sharing<'run> {
         drafts: &mut Drafts,
     ) {
         let ran: Vec<_> = ran.iter().map(|(id, keeper)| (self.dealings(*id), *keeper)).collect();
-        let made = ran.iter().flat_map(|(dealings, _)| &dealings.makes);
+        let made = ran.iter().flat_map(|(dealings, _)| {
+            dealings.makes.iter().filter(|slot| !dealings.fills.contains(slot))
+        });
         self.made.entry(scopes[0]).or_default().extend(made);
 
         let family = with_fixtures(scopes, drafts);
@@ -136,7 +140,7 @@ fn dealings(id: MethodId, loaded: &Loaded) -> Dealings {
     if loaded.outline(class).methods.iter().any(|lambda| lambda.maker == Some(id.1)) {
         makes.push(Slot::Closure(id));
     }
-    Dealings { uses, makes }
+    Dealings { uses, makes, fills: slots(&method.fills) }
 }
 
 /// Finds the class that declares a field. `None` for a library's.

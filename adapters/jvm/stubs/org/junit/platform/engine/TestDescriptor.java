@@ -15,4 +15,12 @@ public interface TestDescriptor {
   Set<? extends TestDescriptor> getChildren();
 
   void removeChild(TestDescriptor child);
+
+  String getDisplayName();
+
+  Type getType();
+
+  boolean isTest();
+
+  enum Type { TEST }
 }

@@ -4,4 +4,6 @@ public class TestExecutionResult {
   public enum Status {}
 
   public native Status getStatus();
+
+  public static native TestExecutionResult successful();
 }

@@ -9,4 +9,6 @@ public class UniqueId {
     public native String getType();
     public native String getValue();
   }
+
+  public native UniqueId append(String type, String value);
 }

@@ -1,0 +1,7 @@
+package org.testng;
+
+import java.util.Collection;
+
+public class TestRunner {
+  public native Collection<ITestClass> getTestClasses();
+}
