@@ -34,8 +34,9 @@ impl Observed {
         tests.iter_mut().for_each(|(_, footprint)| footprint.outcome = Outcome::Unfinished);
         if self.decisions().any(|(_, decision)| decision.is_skip()) {
             self.missed_its_tests = true;
-            say("the command failed although no test did; in case it needs the skipped tests, \
-                 running it again unchanged runs them all");
+            say(
+                "the command failed although no test did; if it needs the skipped tests, give --all",
+            );
         }
     }
 
