@@ -5,6 +5,7 @@ round's plain time. Recording starts from empty records.
 """
 
 import argparse
+import functools
 import io
 import json
 import re
@@ -12,6 +13,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import zipfile
 from collections import defaultdict
 from pathlib import Path
 
@@ -58,15 +60,25 @@ def executed_classes(data: bytes) -> list[set[str]]:
     return sessions
 
 
+@functools.cache
+def entries(jar: str) -> set[str]:
+    with zipfile.ZipFile(jar) as archive:
+        return set(archive.namelist())
+
+
+def file_of(name: str, place: str) -> str | None:
+    """A generated class has none, though it names the place of the class that it was made for."""
+    entry = f"{name.replace('.', '/')}.class"
+    if place.endswith("/"):
+        return place + entry if Path(place, entry).exists() else None
+    return place if Path(place).exists() and entry in entries(place) else None
+
+
 def loaded_classes(log: Path) -> dict[str, str]:
     """By class: the class file or the jar that it came from. The JDK and Surefire are left out."""
     found = re.findall(r"(\S+) source: file:(\S+)", log.read_text(errors="replace"))
-    files = {
-        name: f"{place}{name.replace('.', '/')}.class" if place.endswith("/") else place
-        for name, place in found
-    }
-    # A generated class names the place of the class that it was made for.
-    return {name: file for name, file in files.items() if Path(file).exists()}
+    files = {name: file_of(name, place) for name, place in found}
+    return {name: file for name, file in files.items() if file}
 
 
 def footprints(maven: Maven, key: str) -> dict[str, set[str]]:
