@@ -30,7 +30,8 @@ def make_jar(project, path, classes, resources=()):
             f"package lib; public class {name} {{ public static int f() {{ return {number}; }} }}"
         )
         (work / f"{name}.java").write_text(source)
-    project.edit(f"cd {work} && javac -d . *.java")
+    if classes:
+        project.edit(f"cd {work} && javac -d . *.java")
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as jar:
         for file in work.glob("lib/*.class"):
             jar.write(file, f"lib/{file.name}")
@@ -95,6 +96,22 @@ def test_a_jar_or_a_class_that_is_read_as_data_counts_whole(scratch):
     make_jar(project, jar, {"Same": 1}, {"META-INF/MANIFEST.MF": "Implementation-Version: 2\n"})
     project.apply()
     project.expect("bytes listed manifest raw")
+
+
+@pytest.mark.parametrize("jdk", ["8", "25"])
+def test_the_agent_calls_no_getter_that_a_test_could_watch(scratch, jdk):
+    project, jar = JvmProject(scratch, jdk), scratch / "project" / "lib.jar"
+    watched = "{ public String getName() { throw new Error(); } }"
+    file = f'new java.io.File("{jar}") {watched.replace("getName", "getAbsolutePath")}'
+    tests = classes_for(
+        file=f"new java.util.zip.ZipFile({file});",
+        listed=f'new java.util.zip.ZipFile("{jar}") {watched}.size();',
+    )
+    project.lay_out({"pom.xml": pom(f"a:lib:1:{jar}", JUNIT_5, configuration=FRESH), **tests})
+    make_jar(project, jar, {}, {"a.txt": "1"})
+    project.expect("file listed")
+    make_jar(project, jar, {}, {"a.txt": "1", "b.txt": "1"})
+    project.expect("listed")
 
 
 def test_services_resources_and_native_code_reach_later_tests(scratch):

@@ -75,6 +75,15 @@ impl Jni {
         })
     }
 
+    pub fn string_field(self, object: jobject, owner: jobject, name: &str) -> Option<jobject> {
+        // SAFETY: the object is checked to be of the class that has the field.
+        unsafe {
+            let field = self.checked(self.0.GetFieldID(owner, name, "Ljava/lang/String;"))?;
+            let has_it = !object.is_null() && self.0.IsInstanceOf(object, owner);
+            has_it.then(|| self.0.GetObjectField(object, field))
+        }
+    }
+
     pub fn release(self, object: jobject) {
         // SAFETY: see above.
         unsafe { self.0.DeleteLocalRef(object) }

@@ -32,6 +32,7 @@ pub fn of(class: &str) -> Vec<Native> {
             (c"describe", c"([Ljava/lang/String;[Ljava/lang/String;)V", describe as Code),
             (c"drain", c"([BI)V", drain as Code),
             (c"end", c"(Ljava/lang/String;IZ)V", end as Code),
+            (c"field", c"(Ljava/lang/Object;Ljava/lang/Class;Ljava/lang/String;)Ljava/lang/String;", field as Code),
             (c"finish", c"()V", finish as Code),
             (c"giveUp", c"(Ljava/lang/String;)V", give_up as Code),
             (c"isBusy", c"()Z", is_busy as Code),
@@ -164,6 +165,16 @@ extern "system" fn callers(jni: Jni, _: jobject, limit: jint) -> jobject {
         stack.iter().map(|frame| format!("{}.{}", frame.class, frame.name)).collect()
     });
     jni.strings(&callers).unwrap_or(null_mut())
+}
+
+extern "system" fn field(
+    jni: Jni,
+    _: jobject,
+    object: jobject,
+    owner: jobject,
+    name: jobject,
+) -> jobject {
+    guarded(None, |_| jni.string_field(object, owner, &jni.text(name)?)).unwrap_or(null_mut())
 }
 
 extern "system" fn give_up(jni: Jni, _: jobject, why: jobject) {

@@ -93,6 +93,9 @@ public final class Agent {
   /** The methods on this thread's stack, the innermost first, as in {@code shop/Cart.sum}. */
   static native String[] callers(int limit);
 
+  /** Reads a string without a getter, whose call a spy would count. Null if there is none. */
+  static native String field(Object object, Class<?> owner, String name);
+
   static native byte[] adapterClass(String name);
 
   private static native void describe(String[] classPath, String[] properties);

@@ -14,7 +14,7 @@ public final class Hooks {
   private Hooks() {}
 
   public static void unzips(Object file) {
-    Agent.say("unzips", new String[] {((File) file).getAbsolutePath()});
+    Agent.say("unzips", new String[] {absolute(Agent.field(file, File.class, "path"))});
   }
 
   public static void seeks(Object name) {
@@ -46,13 +46,21 @@ public final class Hooks {
   }
 
   public static void inflates(Object entry) {
-    if (entry != null && ((ZipEntry) entry).getName().endsWith(".class")) {
-      Reads.INFLATED.addAgain(((ZipEntry) entry).getName());
+    String name = Agent.field(entry, ZipEntry.class, "name");
+    if (name != null && name.endsWith(".class")) {
+      Reads.INFLATED.addAgain(name);
     }
   }
 
   public static void lists(Object archive) {
-    Reads.LISTED.add(new File(((ZipFile) archive).getName()).getAbsolutePath());
+    // JDKs differ in the field's name.
+    String path = Agent.field(archive, ZipFile.class, "filePath");
+    path = path == null ? Agent.field(archive, ZipFile.class, "name") : path;
+    Reads.LISTED.add(absolute(path == null ? ((ZipFile) archive).getName() : path));
+  }
+
+  private static String absolute(String path) {
+    return new File(String.valueOf(path)).getAbsolutePath();
   }
 
   public static void names(Object name) {
