@@ -16,8 +16,8 @@ from maven import Maven, pawmark
 METHOD = re.compile(rb"^ +(?:public|protected|private|static) [\w<>\[\], .?]+ \w+\(.*\).*\{", re.M)
 LITERAL = re.compile(rb'(?:= |return |\()(?:(\d+)(?=[;,)])|"([^"\\\n]+)")')
 EKSTAZI = "org.ekstazi:ekstazi-maven-plugin:5.3.0:select"
-# The words before and after Maven's command line.
-SELECTORS = {"pawmark": (pawmark(), ["test"]), "ekstazi": ([], [EKSTAZI, "test"])}
+# The words before and after Maven's command line. Ekstazi's goal does not compile the edit.
+SELECTORS = {"pawmark": (pawmark(), ["test"]), "ekstazi": ([], ["test-compile", EKSTAZI, "test"])}
 RECORDS = (".pawmark", ".ekstazi")
 
 
@@ -71,7 +71,11 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--keep", type=Path, help="a folder that keeps the results of full runs")
     parser.add_argument("--limit", type=float, default=300, help="seconds for a full run")
     parser.add_argument("options", nargs="*", default=["-B", "-o", "-q"], help="for Maven")
-    return parser.parse_args()
+    arguments = parser.parse_args()
+    is_temporary = arguments.project.resolve().is_relative_to("/tmp")
+    if is_temporary and "ekstazi" in (arguments.selector or SELECTORS):
+        parser.error("Ekstazi records no file beneath /tmp; move the project elsewhere")
+    return arguments
 
 
 def measure(arguments: argparse.Namespace, saved: Path, known: Path) -> None:
@@ -87,7 +91,8 @@ def measure(arguments: argparse.Namespace, saved: Path, known: Path) -> None:
     copy_records(root, saved, modules)
     rows: dict[str, list[tuple[bool, bool, float]]] = {name: [] for name in names}
     for path, line, content in edits(folders, random.Random(arguments.seed)):
-        original, key = path.read_bytes(), hashlib.sha256(bytes(path) + content).hexdigest()
+        original = path.read_bytes()
+        key = hashlib.sha256(bytes(path.relative_to(root)) + content).hexdigest()
         try:
             path.write_bytes(content)
             if not (full := full_run(maven, known / key, arguments.limit)):
