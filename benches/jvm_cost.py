@@ -75,7 +75,7 @@ def file_of(name: str, place: str) -> str | None:
 
 
 def loaded_classes(log: Path) -> dict[str, str]:
-    """By class: the class file or the jar that it came from. The JDK and Surefire are left out."""
+    """By class: the class file or the jar that it came from. The JDK is left out."""
     found = re.findall(r"(\S+) source: file:(\S+)", log.read_text(errors="replace"))
     files = {name: file_of(name, place) for name, place in found}
     return {name: file for name, file in files.items() if file}
@@ -98,12 +98,17 @@ def compare_files(maven: Maven, scratch: Path) -> None:
         print(f"{name:14}{total:6} files, {mean:.1f} for each of {len(files)}")
 
     classes, real = footprints(maven, "classes"), {name for log in logs for name in log}
-    checked, missing = 0, set()
+    checked, missing, extra = 0, set(), set()
     for executed in executed_classes((scratch / "jacoco.exec").read_bytes()):
         if tests := executed & classes.keys():
             checked += len(executed & real)
-            missing |= (executed & real).difference(*(classes[test] for test in tests))
+            absent = (executed & real).difference(*(classes[test] for test in tests))
+            # What JaCoCo adds to classes makes a library that inspects them take other paths.
+            loaded = {name for log in logs if tests & log.keys() for name in log}
+            missing |= absent & loaded
+            extra |= absent - loaded
     print(f"Of {checked} classes that JaCoCo saw executed in a JVM, missing: {sorted(missing)}")
+    print(f"Absent, but a plain run of the same tests does not load them: {sorted(extra)}")
 
 
 def main() -> None:
