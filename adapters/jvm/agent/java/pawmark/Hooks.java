@@ -47,6 +47,7 @@ public final class Hooks {
 
   public static void inflates(Object entry) {
     String name = Agent.field(entry, ZipEntry.class, "name");
+    name = name == null && entry != null ? ((ZipEntry) entry).getName() : name;
     if (name != null && name.endsWith(".class")) {
       Reads.INFLATED.addAgain(name);
     }
