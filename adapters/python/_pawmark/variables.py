@@ -16,6 +16,11 @@ SOCKET = "PAWMARK_SOCKET"
 FOLDER = "PAWMARK_PYTHON"
 PROBES = "PAWMARK_PROBES"
 ISOLATE = "PAWMARK_ISOLATE"
+NODE = "PAWMARK_NODE"
+SHIMS = "PAWMARK_SHIMS"
+OWN = (SOCKET, FOLDER, PROBES, ISOLATE, NODE, SHIMS, "PAWMARK_STDIN", "PAWMARK_ROOT", "PAWMARK_JVM")
+# A list, its separator, and the variable that says which entry is Pawmark's.
+ADDED = (("PYTHONPATH", ":", FOLDER), ("PATH", ":", SHIMS), ("NODE_OPTIONS", " ", NODE))
 # What Pawmark adds to these names its agent for the JVM.
 BUILD_OPTIONS = ("MAVEN_OPTS", "GRADLE_OPTS")
 
@@ -26,7 +31,7 @@ def drop(
     entries = environment.get(name, "").split(separator)
     others = [entry for entry in entries if not is_ours(entry)]
     if not others:
-        del environment[name]
+        environment.pop(name, None)
     elif others != entries:
         environment[name] = separator.join(others)
 
@@ -35,21 +40,25 @@ class Injection:
     """The variables that bring the adapter into a child."""
 
     def __init__(self) -> None:
-        names = (SOCKET, FOLDER, PROBES, ISOLATE, "PAWMARK_STDIN", "PAWMARK_ROOT", "PAWMARK_JVM")
-        self.values = {name: os.environ.get(name, "") for name in names}
+        self.values = {name: os.environ.get(name, "") for name in OWN}
 
     def hide(self, environment: MutableMapping[str, str]) -> None:
         for name in self.values:
             environment.pop(name, None)
-        drop(environment, "PYTHONPATH", os.pathsep, self.values[FOLDER].__eq__)
+        for name, separator, own in ADDED:
+            if self.values[own]:
+                drop(environment, name, separator, self.values[own].__eq__)
+        drop(environment, "GODEBUG", ",", lambda setting: setting.startswith("pawmark="))
         for name in BUILD_OPTIONS:
             drop(environment, name, " ", lambda option: "libpawmark.so" in option)
 
     def expose(self, environment: MutableMapping[str, str]) -> None:
         self.hide(environment)
         environment.update(self.values)
-        entries = (self.values[FOLDER], environment.get("PYTHONPATH"))
-        environment["PYTHONPATH"] = os.pathsep.join(filter(None, entries))
+        for name, separator, own in ADDED:
+            if self.values[own]:
+                entries = (self.values[own], environment.get(name))
+                environment[name] = separator.join(filter(None, entries))
 
 
 class Watched(Variables):

@@ -10,11 +10,15 @@ pub enum Role {
     Ignored,
 }
 
-const IGNORED_STARTS: [&str; 7] = [
+const IGNORED_STARTS: &[&str] = &[
     ".attach_pid",
     ".java_pid",
     "gradle-worker-classpath",
+    "haste-map-",
     "hsperfdata_",
+    "jest-transform-cache-",
+    "node-compile-cache",
+    "perf-cache-",
     "pytest-cache-files-",
     "surefireargs",
     "surefirebooter",
@@ -25,6 +29,7 @@ pub fn role_of(name: &[u8]) -> Role {
     match name {
         b".pawmark" | b"__pycache__" | b".pytest_cache" | b".hypothesis" => Role::Ignored,
         b"surefire-reports" | b"failsafe-reports" => Role::Ignored,
+        b".vite-temp" => Role::Ignored,
         _ if IGNORED_STARTS.iter().any(|start| name.starts_with(start.as_bytes())) => Role::Ignored,
         // What Surefire tells a JVM, as in `surefire_0-20260101120000_2tmp`.
         _ if name.starts_with(b"surefire") && name.ends_with(b"tmp") => Role::Ignored,
@@ -39,6 +44,10 @@ pub fn role_within(folder: &[u8], inherited: Role, name: &[u8]) -> Role {
         // Hypothesis replays the failures that are saved there, which may come from a colleague.
         _ if folder == b".hypothesis" && name == b"examples" => Role::Plain,
         _ if folder == b"target" && name == b"surefire" => Role::Ignored,
+        _ if folder == b".vite" && name == b"vitest" => Role::Ignored,
+        _ if folder == b".npm" && (name == b"_logs" || name.starts_with(b"_update")) => {
+            Role::Ignored
+        }
         (Role::Ignored, _) | (_, Role::Plain) => inherited,
         (_, own) => own,
     }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use pawmark_core::digest::Digest;
-use pawmark_core::injection::{self, *};
+use pawmark_core::injection::*;
 use rustix::fs::StatVfsMountFlags;
 
 use crate::config::Granularity;
@@ -14,7 +14,7 @@ use crate::invocation::{Environment, Mode};
 use crate::project::Project;
 
 /// A name and the content.
-type File = (&'static str, &'static [u8]);
+pub type File = (&'static str, &'static [u8]);
 
 macro_rules! embed {
     ($($name:literal),* $(,)?) => {
@@ -86,7 +86,7 @@ pub fn extract_jvm(project: &Project) -> io::Result<PathBuf> {
 }
 
 /// The folder is named after its content, so it is written once.
-fn extract(parent: &Path, kind: &str, files: &[File], version: &str) -> io::Result<PathBuf> {
+pub fn extract(parent: &Path, kind: &str, files: &[File], version: &str) -> io::Result<PathBuf> {
     let digests = files.iter().flat_map(|(name, bytes)| [name.as_bytes(), bytes].map(Digest::of));
     let digest = Digest::of_parts(digests.chain([Digest::of(version.as_bytes())]).map(|it| it.0));
     let folder = parent.join(format!("{kind}-{digest}"));
@@ -128,7 +128,7 @@ pub fn expose_jvm(environment: &mut Environment, folder: &Path) {
     environment.set(JVM_VARIABLE, folder);
 }
 
-fn prepend(environment: &mut Environment, name: &str, mut value: OsString, separator: &str) {
+pub fn prepend(environment: &mut Environment, name: &str, mut value: OsString, separator: &str) {
     // An empty entry would put the current folder on Python's path.
     if let Some(rest) = environment.get(name).filter(|rest| !rest.is_empty()) {
         value.extend([OsStr::new(separator), rest]);
@@ -138,9 +138,9 @@ fn prepend(environment: &mut Environment, name: &str, mut value: OsString, separ
 
 /// Takes out all that was exposed.
 pub fn hide(environment: &mut Environment) {
-    let python = environment.get(PYTHON_VARIABLE).unwrap_or_default().to_owned();
+    let injection = Injection::find(|name| Some(environment.get(name)?.as_bytes().into()));
     environment.0.retain_mut(|(name, value)| {
-        let original = injection::original(name.as_bytes(), value.as_bytes(), python.as_bytes());
+        let original = injection.original(name.as_bytes(), value.as_bytes());
         original.map(|original| *value = OsString::from_vec(original)).is_some()
     });
 }

@@ -7,6 +7,7 @@ mod inject;
 pub mod inspect;
 pub mod invocation;
 pub mod named;
+mod node;
 mod observed;
 pub mod places;
 pub mod plan;

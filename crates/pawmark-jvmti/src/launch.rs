@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use pawmark_core::injection::{self, AGENT_FILE, PYTHON_VARIABLE};
+use pawmark_core::injection::{AGENT_FILE, Injection};
 use pawmark_core::properties::{self, label};
 use pawmark_core::question::{Question, Values};
 use pawmark_core::text;
@@ -60,10 +60,10 @@ pub fn from_url(path: &str) -> String {
 
 /// Returns the variables that are left. No Java code has read them yet.
 pub fn hide_injection() -> Values {
-    let python = std::env::var_os(PYTHON_VARIABLE).unwrap_or_default();
+    let injection = Injection::find(|name| Some(std::env::var_os(name)?.as_bytes().into()));
     let mut left = Values::new();
     for (name, value) in std::env::vars_os() {
-        let original = injection::original(name.as_bytes(), value.as_bytes(), python.as_bytes());
+        let original = injection.original(name.as_bytes(), value.as_bytes());
         // SAFETY: only the launcher's first thread runs beside this one, and it waits.
         unsafe {
             match original.as_deref().map(OsStr::from_bytes) {

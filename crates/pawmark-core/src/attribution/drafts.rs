@@ -59,6 +59,17 @@ pub enum Item {
     Base(DraftId),
 }
 
+/// How much of what a scope looks at counts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Heed {
+    #[default]
+    All,
+    /// A `stat` is no read.
+    Kinds,
+    /// Neither look-ups, listings nor variables.
+    Opens,
+}
+
 pub struct Draft {
     pub kind: ScopeKind,
     pub name: String,
@@ -68,6 +79,7 @@ pub struct Draft {
     pub parent: Option<DraftId>,
     /// For a module: it may keep data that other modules had it read.
     pub holds: bool,
+    pub heed: Heed,
 }
 
 impl Draft {
@@ -87,8 +99,8 @@ pub struct Drafts(Vec<Draft>);
 
 impl Drafts {
     pub fn add(&mut self, kind: ScopeKind, name: &str, group: Group) -> DraftId {
-        let items = OrderedSet::default();
-        self.0.push(Draft { kind, name: name.into(), group, items, parent: None, holds: false });
+        let (items, parent, holds, heed) = Default::default();
+        self.0.push(Draft { kind, name: name.into(), group, items, parent, holds, heed });
         DraftId(self.0.len() as u32 - 1)
     }
 

@@ -1,6 +1,8 @@
 //! Turns file events into sights and writes.
 
-use super::drafts::{Aspect, COMMAND, Item, Sight};
+use smallvec::{SmallVec, smallvec};
+
+use super::drafts::{Aspect, COMMAND, DraftId, Heed, Item, Sight};
 use super::tree::{Effect, Link, NodeId, Write};
 use super::{Actor, Attribution, Depth, Disk, When};
 use crate::event::{Altered, Created, Found, LookupKind, OpenMode};
@@ -61,9 +63,8 @@ impl Attribution {
             Role::Temporary if !glance.opened => return,
             Role::Temporary | Role::Plain => {}
         }
+        let targets = self.watchers(actor, id, &mut glance);
         let Glance { aspect, found, opened } = glance;
-        let declared = matches!(aspect, Aspect::Listing(Some(_)));
-        let targets = self.targets(actor, !opened && !declared);
         let (observer, last) = (targets[0], node.writes.last().copied());
         let step = match aspect {
             Aspect::Listing(_) => node.step().max(node.names_step),
@@ -101,6 +102,24 @@ impl Attribution {
         self.charge_to(&targets, actor, Item::Sight(position, observer), may_be_kept);
         if self.drafts[observer].kind == ScopeKind::Module && self.is_from_test(&sight) {
             self.offer_to_later_tests(actor, observer, Item::Sight(position, observer));
+        }
+    }
+
+    /// The scopes that a glance counts for. It is narrowed to what they can have learnt from it.
+    fn watchers(&self, actor: Actor, id: NodeId, glance: &mut Glance) -> SmallVec<[DraftId; 4]> {
+        let is_search = !glance.opened && !matches!(glance.aspect, Aspect::Listing(Some(_)));
+        let (targets, process) = (self.targets(actor, is_search), &self.processes[&actor.process]);
+        let Some(runner) = process.runner else { return targets };
+        let is_source = process.threads.get(&actor.thread).is_some_and(|it| it.source == Some(id));
+        let heed =
+            if is_search && targets.len() == 1 { self.drafts[targets[0]].heed } else { Heed::All };
+        if heed == Heed::Kinds && glance.aspect == Aspect::Content {
+            glance.aspect = Aspect::Kind;
+        }
+        if is_source || heed == Heed::Opens {
+            smallvec![self.runners[runner].aside]
+        } else {
+            targets
         }
     }
 

@@ -1,8 +1,6 @@
 //! What an adapter's messages do.
 
-use std::time::Duration;
-
-use super::drafts::{Aspect, DraftId, Item};
+use super::drafts::{Aspect, DraftId, Heed, Item};
 use super::processes::{Frame, Test};
 use super::{Actor, Attribution, Disk, Notice};
 use crate::footprint::{Outcome, ScopeKind};
@@ -47,10 +45,19 @@ impl Attribution {
             Marker::Leave(name) => self.leave(actor, runner, &name),
             Marker::Finish { test, outcome } => self.end_test(actor, runner, test, outcome),
             Marker::Doubt(name) => {
-                let scope = self.named(runner, &Name { kind: Kind::Test, name });
-                if let Some(test) = self.test_of(scope) {
-                    test.outcome = test.outcome.max(Outcome::Unfinished);
+                for (_, scope) in self.runs_of(runner, &Name { kind: Kind::Test, name }) {
+                    if let Some(test) = self.test_of(scope) {
+                        test.outcome = test.outcome.max(Outcome::Unfinished);
+                    }
                 }
+            }
+            Marker::Background(name) => {
+                let scope = (name.kind != Kind::Runner).then(|| self.named(runner, &name));
+                self.runners[runner].background = scope;
+            }
+            Marker::Source(path) => {
+                let node = path.map(|path| self.tree.resolve(&path, true, false, disk).node);
+                self.process(actor).threads.entry(actor.thread).or_default().source = node;
             }
             Marker::Uses { from, to } => {
                 let from = from.map_or(current, |name| self.named(runner, &name));
@@ -154,6 +161,11 @@ impl Attribution {
         let scope =
             self.drafts.add(kind, shown.unwrap_or(&name.name), self.drafts[runner.scope].group);
         runner.named.insert(name.clone(), scope);
+        self.drafts[scope].heed = match name.kind {
+            Kind::Loader => Heed::Kinds,
+            Kind::Bundler => Heed::Opens,
+            _ => Heed::All,
+        };
         scope
     }
 
@@ -164,6 +176,8 @@ impl Attribution {
         };
         if name.kind == Kind::Test {
             self.begin_test(actor, runner, scope);
+            let group = self.drafts[scope].group;
+            self.test_runs.entry((group, name.name.clone())).or_default().push((runner, scope));
         } else if name.kind == Kind::Fixture {
             self.drafts.rest(self.targets(actor, false)[0], scope);
         }
@@ -183,7 +197,7 @@ impl Attribution {
         if std::mem::take(&mut test.whole) {
             test.earlier = test.outcome;
         }
-        (test.outcome, test.resumed) = (test.outcome.max(Outcome::Unfinished), actor.time);
+        (test.outcome, test.resumed) = (test.outcome.max(Outcome::Unfinished), Some(actor.time));
         self.expose(runner, scope);
         self.push_frame(actor, runner, Frame { name, scope });
     }
@@ -203,18 +217,36 @@ impl Attribution {
         if let Some(test) =
             scope.filter(|_| name.kind == Kind::Test).and_then(|it| self.test_of(it))
         {
-            test.duration += Duration::from_nanos((actor.time - test.resumed).max(0) as u64);
+            test.stop_clock(actor.time);
         }
+    }
+
+    pub(super) fn stop_clocks(&mut self, runner: usize, now: i64) {
+        for scope in self.runners[runner].open.clone() {
+            self.test_of(scope).into_iter().for_each(|test| test.stop_clock(now));
+        }
+    }
+
+    /// A runner's own latest run of a test, or else every run of it in the runner's workers.
+    fn runs_of(&self, runner: usize, name: &Name) -> Vec<(usize, DraftId)> {
+        let known = &self.runners[runner];
+        if let Some(scope) = known.named.get(name) {
+            return vec![(runner, *scope)];
+        }
+        let key = (self.drafts[known.scope].group, name.name.clone());
+        self.test_runs.get(&key).cloned().unwrap_or_default()
     }
 
     fn end_test(&mut self, actor: Actor, runner: usize, name: String, outcome: Outcome) {
         let name = Name { kind: Kind::Test, name };
         self.leave(actor, runner, &name);
-        let Some(scope) = self.runners[runner].named.get(&name).copied() else { return };
-        self.runners[runner].open.retain(|open| *open != scope);
-        let whole = !self.overflowed;
-        if let Some(test) = self.test_of(scope) {
-            (test.outcome, test.whole) = (outcome.max(test.earlier), whole);
+        for (runner, scope) in self.runs_of(runner, &name) {
+            self.runners[runner].open.retain(|open| *open != scope);
+            let whole = !self.overflowed;
+            if let Some(test) = self.test_of(scope) {
+                test.stop_clock(actor.time);
+                (test.outcome, test.whole) = (outcome.max(test.earlier), whole);
+            }
         }
     }
 }

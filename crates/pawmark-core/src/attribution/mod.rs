@@ -78,6 +78,8 @@ pub struct Attribution {
     runners: Vec<Runner>,
     contexts: FxHashMap<Group, Context>,
     tests: Vec<Test>,
+    /// By group and name: the runner and the scope of each run of a test.
+    test_runs: FxHashMap<(Group, String), Vec<(usize, DraftId)>>,
     network: Network,
     held_listings: jvm::Listings,
     overflowed: bool,
@@ -124,6 +126,7 @@ impl Attribution {
             runners: Vec::new(),
             contexts: FxHashMap::default(),
             tests: Vec::new(),
+            test_runs: FxHashMap::default(),
             network: Network::default(),
             held_listings: jvm::Listings::default(),
             overflowed: false,

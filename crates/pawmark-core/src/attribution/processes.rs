@@ -5,10 +5,11 @@ use std::time::Duration;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::drafts::{COMMAND, DraftId, Group, Item, OrderedSet};
+use super::drafts::{COMMAND, DraftId, Group, Heed, Item, OrderedSet};
 use super::jvm::Jvm;
 use super::keeping::Kept;
 use super::probes::Code;
+use super::tree::NodeId;
 use super::{Actor, Attribution, Disk};
 use crate::footprint::{Outcome, ScopeKind};
 use crate::marker::{Kind, Name};
@@ -24,6 +25,8 @@ pub struct Thread {
     pub frames: Vec<Frame>,
     /// The pieces so far of a long marker.
     pub message: Vec<u8>,
+    /// The file that it is loading, which the adapter accounts for.
+    pub source: Option<NodeId>,
 }
 
 pub struct Process {
@@ -50,6 +53,8 @@ pub struct Runner {
     pub scope: DraftId,
     /// Its work that belongs to the command alone.
     pub aside: DraftId,
+    /// Where the work of its threads goes, beside the open tests, if they have entered no scope.
+    pub background: Option<DraftId>,
     /// The latest scope of each name.
     pub named: FxHashMap<Name, DraftId>,
     /// The tests and fixtures under way, innermost last.
@@ -64,8 +69,8 @@ pub struct Runner {
 pub struct Test {
     pub scope: DraftId,
     pub began: i64,
-    /// When it was last entered.
-    pub resumed: i64,
+    /// When it was last entered, if it has not been left since.
+    pub resumed: Option<i64>,
     pub duration: Duration,
     pub outcome: Outcome,
     /// The worst outcome that it had before it was resumed.
@@ -74,6 +79,13 @@ pub struct Test {
     pub whole: bool,
     /// The files that its group leaves are among its inputs.
     pub has_outputs: bool,
+}
+
+impl Test {
+    pub fn stop_clock(&mut self, now: i64) {
+        let elapsed = self.resumed.take().map_or(0, |resumed| (now - resumed).max(0));
+        self.duration += Duration::from_nanos(elapsed as u64);
+    }
 }
 
 impl Attribution {
@@ -99,7 +111,9 @@ impl Attribution {
         let own = match frames.iter().rfind(|frame| searching || frame.name.kind != Kind::Search) {
             Some(frame) if !self.drafts[frame.scope].is_testing() => return smallvec![frame.scope],
             Some(frame) => frame.scope,
-            None if process.base == runner.scope => *runner.open.last().unwrap_or(&runner.scope),
+            None if process.base == runner.scope => {
+                runner.background.or(runner.open.last().copied()).unwrap_or(runner.scope)
+            }
             None => process.base,
         };
         // A thread or a server that an earlier scope started may be working for any open one.
@@ -162,7 +176,9 @@ impl Attribution {
         process.threads.clear();
         let gaps = process.gaps.clone();
         self.drafts[base].items.extend(gaps);
-        self.charge(actor, Item::Environment);
+        if self.drafts[base].heed != Heed::Opens {
+            self.charge(actor, Item::Environment);
+        }
     }
 
     pub(super) fn frames(&mut self, actor: Actor) -> &mut Vec<Frame> {
@@ -174,6 +190,7 @@ impl Attribution {
             && self.runners[runner].process == actor.process
         {
             self.end_jvm(runner, disk);
+            self.stop_clocks(runner, actor.time);
         }
         self.processes.remove(&actor.process);
         self.network.retain(actor.process, &[]);
@@ -202,6 +219,7 @@ impl Attribution {
             process,
             scope,
             aside,
+            background: None,
             named,
             open,
             kept,
@@ -218,7 +236,7 @@ impl Attribution {
         self.tests.push(Test {
             scope,
             began: actor.time,
-            resumed: actor.time,
+            resumed: Some(actor.time),
             duration: Duration::ZERO,
             outcome: Outcome::Unfinished,
             earlier: Outcome::Passed,

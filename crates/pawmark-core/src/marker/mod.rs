@@ -25,6 +25,10 @@ pub enum Kind {
     /// A fixture that only those rest on who say so.
     Group,
     Module,
+    /// A module whose `stat` calls only ask what exists.
+    Loader,
+    /// A module for which only the files that it opens count.
+    Bundler,
     /// The runner's start-up, entered again.
     Runner,
     /// Look-ups and listings belong to the command alone, and all else to the enclosing scope.
@@ -78,6 +82,10 @@ pub enum Marker {
     },
     Enter(Name),
     Leave(Name),
+    /// The scope that threads work for when they have entered none.
+    Background(Name),
+    /// The file that this thread is loading as a module, until it names none.
+    Source(Option<Vec<u8>>),
     /// Goes on with the latest run of a test.
     Resume(String),
     Finish {
@@ -152,6 +160,8 @@ impl Marker {
             }
             b"enter" => Marker::Enter(name(bytes())?),
             b"leave" => Marker::Leave(name(bytes())?),
+            b"background" => Marker::Background(name(bytes())?),
+            b"source" => Marker::Source(path(bytes())),
             b"resume" => Marker::Resume(string(bytes())?),
             b"passed" => Marker::Finish { test: string(bytes())?, outcome: Outcome::Passed },
             b"failed" => Marker::Finish { test: string(bytes())?, outcome: Outcome::Failed },
@@ -222,6 +232,8 @@ fn parse_name(field: &str) -> Option<Name> {
         "fixture" => Kind::Fixture,
         "group" => Kind::Group,
         "module" => Kind::Module,
+        "loader" => Kind::Loader,
+        "bundler" => Kind::Bundler,
         "runner" => Kind::Runner,
         "search" => Kind::Search,
         "aside" => Kind::Aside,
