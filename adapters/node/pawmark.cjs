@@ -1,1 +1,46 @@
+// Every Node.js process of the command loads this. It waits, at almost no cost, to see whether the
+// process becomes a test runner. Old versions must be able to parse it.
 "use strict";
+
+const LEAST_VERSION = 18;
+
+function start() {
+  const isMain = require("worker_threads").isMainThread;
+  const orders = process.env.PAWMARK_WORKER;
+  if (orders) {
+    const given = JSON.parse(orders);
+    return require(`./${given.runner}-worker.cjs`).start(given);
+  }
+  if (!isMain || !process.argv[1]) return undefined;
+  if (process.env.NODE_TEST_CONTEXT) return require("./node-test.cjs").start();
+  const script = realPath(process.argv[1]);
+  if (/\/node_modules\/vitest\/(vitest\.mjs|dist\/cli\.js)$/.test(script)) return require("./vitest.cjs").start(script);
+  if (/\/node_modules\/mocha\/(bin\/|lib\/cli\/cli)/.test(script)) return require("./mocha.cjs").start(script);
+  if (/\/node_modules\/jest(-cli)?\/bin\/jest\.js$/.test(script)) return require("./jest.cjs").start(script, true);
+  return awaitJest();
+}
+
+/** @param {string} path */
+function realPath(path) {
+  try {
+    return require("fs").realpathSync.native(path);
+  } catch (_) {
+    return path;
+  }
+}
+
+/** Other tools, such as react-scripts, start Jest in their own process. */
+function awaitJest() {
+  const prototype = /** @type {any} */ (require("module")).prototype;
+  const load = prototype.load;
+  let isWaiting = true;
+  prototype.load = function (/** @type {string} */ path) {
+    if (isWaiting && /\/node_modules\/(jest|jest-cli)\/build\/(index|jest)\.js$/.test(path) && process.env.PAWMARK_SOCKET) {
+      isWaiting = false;
+      require("./jest.cjs").start(path, false);
+    }
+    return load.call(this, path);
+  };
+}
+
+if (process.env.PAWMARK_SOCKET && Number.parseInt(process.versions.node, 10) >= LEAST_VERSION) start();

@@ -19,7 +19,25 @@ macro_rules! embed {
     };
 }
 
-const FILES: &[File] = embed!["pawmark.cjs"];
+const FILES: &[File] = embed![
+    "channel.cjs",
+    "hooks.cjs",
+    "hooks.mjs",
+    "injection.cjs",
+    "jest-sandbox.cjs",
+    "jest-worker.cjs",
+    "jest.cjs",
+    "mocha.cjs",
+    "modules.cjs",
+    "node-test.cjs",
+    "pawmark.cjs",
+    "probes.cjs",
+    "runner.cjs",
+    "sources.cjs",
+    "variables.cjs",
+    "vitest-worker.cjs",
+    "vitest.cjs"
+];
 
 /// Returns the folder of the adapter.
 pub fn expose(project: &Project, environment: &mut Environment) -> io::Result<PathBuf> {

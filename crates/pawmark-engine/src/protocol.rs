@@ -19,10 +19,14 @@ pub enum Request {
     Tests(Question),
     /// With the text of a Python file.
     Probes(String),
+    Script(pawmark_script::Module),
 }
 
 impl Request {
     fn parse(line: &[u8]) -> serde_json::Result<Self> {
+        if let Some(module) = line.strip_prefix(b"script ") {
+            return serde_json::from_slice(module).map(Request::Script);
+        }
         match line.strip_prefix(b"python ") {
             Some(source) => serde_json::from_slice(source).map(Request::Probes),
             None => serde_json::from_slice(line).map(Request::Tests),
@@ -35,6 +39,7 @@ impl Request {
 #[serde(rename_all = "lowercase")]
 pub enum Plan {
     Sites(Vec<pawmark_python::Site>),
+    Woven(pawmark_script::Woven),
     Refused(String),
 }
 
@@ -42,6 +47,13 @@ impl Plan {
     pub fn of(source: &str) -> Self {
         let sites = pawmark_python::analyse(source.as_bytes()).and_then(|analysis| analysis.sites);
         sites.map_or_else(|refusal| Plan::Refused(refusal.to_string()), Plan::Sites)
+    }
+
+    pub fn of_script(module: &pawmark_script::Module) -> Self {
+        let woven = pawmark_world::read_source(module.path.as_ref())
+            .map_err(|error| error.to_string())
+            .and_then(|source| pawmark_script::weave(module, &source).map_err(|it| it.to_string()));
+        woven.map_or_else(Plan::Refused, Plan::Woven)
     }
 }
 
@@ -57,7 +69,8 @@ pub struct Asker(UnixStream);
 
 impl Server {
     pub fn start() -> io::Result<Self> {
-        let name = format!("@pawmark-{}", unique_token());
+        // Some versions of Node.js pad an abstract name to the full length of an address.
+        let name = format!("{:-<108}", format!("@pawmark-{}", unique_token()));
         let listener = UnixListener::bind_addr(&address(name.as_ref())?)?;
         listener.set_nonblocking(true)?;
         Ok(Self { listener, name, clients: Vec::new() })

@@ -66,6 +66,7 @@ impl Session<'_> {
                 let _ = match question {
                     Ok(Request::Tests(question)) => asker.answer(&self.answer(question)),
                     Ok(Request::Probes(source)) => asker.answer(&Plan::of(&source)),
+                    Ok(Request::Script(module)) => asker.answer(&Plan::of_script(&module)),
                     Err(why) => {
                         say(format_args!(
                             "an adapter's question is not valid, so it skips nothing: {why}"

@@ -17,6 +17,7 @@ use std::path::Path;
 pub use self::clock::{now, wait_past};
 pub use self::files::Files;
 pub use self::globs::{Ignored, check_glob};
+pub use self::outlines::read_source;
 
 pub fn as_path(bytes: &[u8]) -> &Path {
     Path::new(OsStr::from_bytes(bytes))

@@ -1,11 +1,12 @@
 //! Source files divided into units, kept by content so that an unchanged one is not parsed again.
 
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use pawmark_core::code::Outline;
 use pawmark_core::digest::Digest;
+use pawmark_script::Dialect;
 use rustc_hash::FxHashMap;
 
 use crate::checked;
@@ -13,33 +14,44 @@ use crate::hashes::open_quietly;
 
 pub struct Outlines {
     folder: PathBuf,
-    known: FxHashMap<Digest, Option<Rc<Outline>>>,
+    known: FxHashMap<(Digest, Option<Dialect>), Option<Rc<Outline>>>,
+}
+
+/// Leaves the file's access time alone.
+pub fn read_source(path: &Path) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    open_quietly(path)?.read_to_end(&mut bytes).map(|_| bytes)
 }
 
 impl Outlines {
     pub fn new(cache: &Path) -> Self {
-        let folder = cache.join(format!("outlines-{}", pawmark_python::VERSION));
+        let folder =
+            cache.join(format!("outlines-{}-{}", pawmark_python::VERSION, pawmark_script::VERSION));
         Self { folder, known: FxHashMap::default() }
     }
 
     /// `None` if the file cannot be parsed, or no longer has this content.
     pub fn get(&mut self, path: &Path, content: Digest) -> Option<Rc<Outline>> {
-        if let Some(known) = self.known.get(&content) {
+        let dialect = Dialect::of(path.as_os_str().as_encoded_bytes());
+        if let Some(known) = self.known.get(&(content, dialect)) {
             return known.clone();
         }
-        let cached = self.folder.join(content.to_string());
+        let cached =
+            self.folder.join(dialect.map_or(content.to_string(), |it| format!("{content}.{it:?}")));
         let outline = match checked::load(&cached) {
             Some(outline) => Some(outline),
             None => {
-                let mut bytes = Vec::new();
-                open_quietly(path).ok()?.read_to_end(&mut bytes).ok()?;
+                let bytes = read_source(path).ok()?;
                 if Digest::of(&bytes) != content {
                     return None;
                 }
-                let outline = pawmark_python::analyse(&bytes).ok().map(|it| it.outline);
+                let outline = match dialect {
+                    Some(dialect) => pawmark_script::outline(&bytes, dialect).ok(),
+                    None => pawmark_python::analyse(&bytes).ok().map(|it| it.outline),
+                };
                 outline.inspect(|outline| _ = checked::save(&cached, outline))
             }
         };
-        self.known.entry(content).or_insert(outline.map(Rc::new)).clone()
+        self.known.entry((content, dialect)).or_insert(outline.map(Rc::new)).clone()
     }
 }

@@ -63,7 +63,7 @@ impl Attribution {
             Role::Temporary if !glance.opened => return,
             Role::Temporary | Role::Plain => {}
         }
-        let targets = self.watchers(actor, id, &mut glance);
+        let (targets, loader) = self.watchers(actor, id, &mut glance);
         let Glance { aspect, found, opened } = glance;
         let (observer, last) = (targets[0], node.writes.last().copied());
         let step = match aspect {
@@ -97,6 +97,7 @@ impl Attribution {
             }
             _ => {}
         }
+        self.loaders_sights.extend(loader.map(|scope| (scope, position)));
         // Tracebacks and `inspect` check the date of every source, and keep nothing of it.
         let may_be_kept = opened || !self.tree[id].is_code;
         self.charge_to(&targets, actor, Item::Sight(position, observer), may_be_kept);
@@ -106,20 +107,36 @@ impl Attribution {
     }
 
     /// The scopes that a glance counts for. It is narrowed to what they can have learnt from it.
-    fn watchers(&self, actor: Actor, id: NodeId, glance: &mut Glance) -> SmallVec<[DraftId; 4]> {
+    /// A loader's glance at its source counts for the runner that is returned too, unless the
+    /// adapter goes on to account for that file.
+    fn watchers(
+        &self,
+        actor: Actor,
+        id: NodeId,
+        glance: &mut Glance,
+    ) -> (SmallVec<[DraftId; 4]>, Option<DraftId>) {
         let is_search = !glance.opened && !matches!(glance.aspect, Aspect::Listing(Some(_)));
         let (targets, process) = (self.targets(actor, is_search), &self.processes[&actor.process]);
-        let Some(runner) = process.runner else { return targets };
-        let is_source = process.threads.get(&actor.thread).is_some_and(|it| it.source == Some(id));
-        let heed =
-            if is_search && targets.len() == 1 { self.drafts[targets[0]].heed } else { Heed::All };
-        if heed == Heed::Kinds && glance.aspect == Aspect::Content {
-            glance.aspect = Aspect::Kind;
+        let Some(runner) = process.runner.map(|index| &self.runners[index]) else {
+            return (targets, None);
+        };
+        if process.threads.get(&actor.thread).is_some_and(|thread| thread.source == Some(id)) {
+            return (smallvec![runner.aside], Some(runner.scope));
         }
-        if is_source || heed == Heed::Opens {
-            smallvec![self.runners[runner].aside]
-        } else {
-            targets
+        match self.drafts[targets[0]].heed {
+            _ if !is_search || targets.len() > 1 => {}
+            Heed::Opens => return (smallvec![runner.aside], None),
+            Heed::Kinds if glance.aspect == Aspect::Content => glance.aspect = Aspect::Kind,
+            Heed::Kinds | Heed::All => {}
+        }
+        (targets, None)
+    }
+
+    pub(super) fn settle_loaders_sights(&mut self) {
+        for (runner, position) in std::mem::take(&mut self.loaders_sights) {
+            if !self.tree[self.sight(position).node].is_code {
+                self.drafts[runner].items.insert(Item::Sight(position, runner));
+            }
         }
     }
 

@@ -12,7 +12,7 @@ use super::reach::{Modules, Target};
 use super::states::Settler;
 use super::tree::NodeId;
 use super::{Attribution, Disk, first_calls};
-use crate::code::{Mention, Unit};
+use crate::code::{Mention, Piece, Unit};
 use crate::event::Found;
 use crate::footprint::ScopeKind;
 use crate::input::{Input, Key};
@@ -65,8 +65,8 @@ impl Attribution {
                 items: FxHashMap::default(),
                 unfilled: Vec::new(),
             };
-            linker.link(runner.scope, &code.sightings);
-            if !runner.is_isolated {
+            linker.link((!runner.forgets_modules).then_some(runner.scope), &code.sightings);
+            if !runner.is_isolated && !runner.forgets_modules {
                 first_calls::inherit(&code.sources, &mut self.drafts);
             }
         }
@@ -88,7 +88,8 @@ impl Attribution {
 }
 
 impl Linker<'_> {
-    fn link(mut self, runner: DraftId, sightings: &BTreeMap<Sighting, DraftId>) {
+    /// `runner` is missing where each test loads its modules anew.
+    fn link(mut self, runner: Option<DraftId>, sightings: &BTreeMap<Sighting, DraftId>) {
         let (sources, hidden) = (self.sources, self.find_served());
         for (at, source) in sources.iter().enumerate() {
             self.link_functions(at, source);
@@ -103,7 +104,9 @@ impl Linker<'_> {
         self.spread_keepers();
         // Being assigned at import does not make a cache's content reach every importer.
         (0..sources.len()).for_each(|at| self.link_effects(at, true));
-        (0..sources.len()).for_each(|at| self.link_patches(at, runner));
+        if let Some(runner) = runner {
+            (0..sources.len()).for_each(|at| self.link_patches(at, runner));
+        }
         self.fill();
         self.link_loading();
         hidden.into_iter().for_each(|keeper| self.fill_hidden_cache(keeper));
@@ -313,12 +316,11 @@ impl Linker<'_> {
         let name = |source: &Source| format!("the top-level code in {}", source.name);
         let tops: Vec<DraftId> =
             sources.iter().map(|it| self.add(ScopeKind::Statement, &name(it))).collect();
-        for (at, source) in sources
-            .iter()
-            .enumerate()
-            .filter(|(at, _)| self.paths[*at].is_some())
-            .collect::<Vec<_>>()
-        {
+        for (at, source) in sources.iter().enumerate() {
+            // In some languages, the effects hold all the top-level code.
+            if self.paths[at].is_none() || source.outline.top_level == Piece::default() {
+                continue;
+            }
             self.add_unit(tops[at], at, Unit::TopLevel);
             let mentions = source.outline.top_level.mentions.iter();
             for target in mentions.flat_map(|mention| self.modules.reach(at, mention)) {

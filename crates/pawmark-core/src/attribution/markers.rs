@@ -52,7 +52,7 @@ impl Attribution {
                 }
             }
             Marker::Background(name) => {
-                let scope = (name.kind != Kind::Runner).then(|| self.named(runner, &name));
+                let scope = name.map(|name| self.named(runner, &name));
                 self.runners[runner].background = scope;
             }
             Marker::Source(path) => {
@@ -126,6 +126,7 @@ impl Attribution {
             }
             Marker::Spawned(holder) => self.claim(actor, runner, None, holder),
             Marker::Isolated => self.runners[runner].is_isolated = true,
+            Marker::Forgetful => self.runners[runner].forgets_modules = true,
             Marker::Hello { .. } | Marker::Notice(_) => {}
         }
     }
@@ -240,7 +241,10 @@ impl Attribution {
     fn end_test(&mut self, actor: Actor, runner: usize, name: String, outcome: Outcome) {
         let name = Name { kind: Kind::Test, name };
         self.leave(actor, runner, &name);
-        for (runner, scope) in self.runs_of(runner, &name) {
+        let runs = self.runs_of(runner, &name);
+        for (position, (runner, scope)) in runs.iter().copied().enumerate() {
+            // A run that was cut short shares the outcome of the next, so it needs its inputs too.
+            self.drafts.rest(scope, runs[(position + 1) % runs.len()].1);
             self.runners[runner].open.retain(|open| *open != scope);
             let whole = !self.overflowed;
             if let Some(test) = self.test_of(scope) {

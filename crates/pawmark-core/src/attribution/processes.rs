@@ -64,6 +64,8 @@ pub struct Runner {
     pub jvm: Option<Box<Jvm>>,
     /// Each test has a process of its own.
     pub is_isolated: bool,
+    /// Each test loads the project's modules anew.
+    pub forgets_modules: bool,
 }
 
 pub struct Test {
@@ -226,6 +228,7 @@ impl Attribution {
             code,
             jvm: None,
             is_isolated,
+            forgets_modules: false,
         });
         let index = self.runners.len() - 1;
         let process = self.process(actor);

@@ -83,7 +83,7 @@ pub enum Marker {
     Enter(Name),
     Leave(Name),
     /// The scope that threads work for when they have entered none.
-    Background(Name),
+    Background(Option<Name>),
     /// The file that this thread is loading as a module, until it names none.
     Source(Option<Vec<u8>>),
     /// Goes on with the latest run of a test.
@@ -134,6 +134,7 @@ pub enum Marker {
     },
     Spawned(Holder),
     Isolated,
+    Forgetful,
     Jvm(JvmMarker),
 }
 
@@ -160,7 +161,10 @@ impl Marker {
             }
             b"enter" => Marker::Enter(name(bytes())?),
             b"leave" => Marker::Leave(name(bytes())?),
-            b"background" => Marker::Background(name(bytes())?),
+            b"background" => Marker::Background(match bytes() {
+                None => None,
+                field => Some(name(field)?),
+            }),
             b"source" => Marker::Source(path(bytes())),
             b"resume" => Marker::Resume(string(bytes())?),
             b"passed" => Marker::Finish { test: string(bytes())?, outcome: Outcome::Passed },
@@ -202,6 +206,7 @@ impl Marker {
             b"opened" => Marker::Opened { path: path(bytes())?, holder: parse_holder(&bytes()?)? },
             b"spawned" => Marker::Spawned(parse_holder(&bytes()?)?),
             b"isolated" => Marker::Isolated,
+            b"forgetful" => Marker::Forgetful,
             _ => Marker::Jvm(JvmMarker::parse(verb, &mut std::iter::from_fn(bytes))?),
         })
     }

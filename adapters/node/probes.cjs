@@ -1,0 +1,166 @@
+// What probed code calls. A function reports its first call in each scope at once, so nothing is
+// lost when a runner kills its worker.
+"use strict";
+
+const { mark, send } = require("./channel.cjs");
+
+const TAG_DIGITS = 8;
+const INSERTION = /\/\*<\$\*\/.*?\/\*\$>\*\//g;
+const PROBE = /\(\$([0-9a-f]+)\|\|\$\1_\(\)\)(?:\[|\.enter\()(\d+)/;
+
+/**
+ * @typedef {object} Probe
+ * @property {number[]} units
+ * @property {[number, number | null][]} keepers
+ * @property {boolean} defers
+ *
+ * @typedef {object} Keeper
+ * @property {string[]} tags
+ * @property {number} depth
+ * @property {boolean} lingers its work may go on until the scope ends
+ * @property {Set<Probe>} beneath
+ */
+
+/** @type {Map<string, Flags>} */
+const modules = new Map();
+/** The probes whose text was read before their module was known. @type {Map<string, number[]>} */
+const early = new Map();
+/** The flags that are set, each with its number. @type {[Flags, number][]} */
+let raised = [];
+/** What the current scope has been told, in order. @type {Map<Probe | Keeper, string[]>} */
+const reported = new Map();
+/** @type {Set<Keeper>} */
+const keeping = new Set();
+const state = {
+  /** What runs now may serve several tests. */
+  outlastsTest: false,
+  /** @type {(path: string) => void} */
+  onEnd() {},
+};
+
+function lower() {
+  for (const [flags, number] of raised) flags[number] = 0;
+  raised = [];
+}
+
+/** @param {Probe | Keeper} what @param {string[]} tags */
+function report(what, tags) {
+  reported.set(what, tags);
+  mark("ran", ...tags);
+}
+
+/** One for each probe of a module: whether it has been hit since the flags were last lowered. */
+class Flags extends Uint8Array {
+  /** @param {string} name @param {{path: string, probes: Probe[]}} table */
+  constructor(name, { path, probes }) {
+    super(probes.length);
+    this.tag = name.slice(0, TAG_DIGITS);
+    this.path = path;
+    this.probes = probes;
+    /** The units that have run for more than one test. @type {Set<number>} */
+    this.lasting = new Set();
+    /** @type {Keeper[]} */
+    this.keepers = [];
+  }
+
+  /** @param {number} number */
+  hit(number) {
+    const probe = this.probes[number];
+    this[number] = 1;
+    raised.push([this, number]);
+    if (!reported.has(probe)) report(probe, this.tags(probe));
+    if (state.outlastsTest || keeping.size > 0) {
+      for (const unit of probe.units) this.lasting.add(unit);
+    }
+    for (const keeper of keeping) {
+      keeper.lingers ||= probe.defers;
+      if (keeper.beneath.has(probe)) continue;
+      keeper.beneath.add(probe);
+      send(...keeper.tags.map((tag) => ["beneath", tag, ...this.tags(probe)]));
+    }
+  }
+
+  /** @param {Probe} probe */
+  tags(probe) {
+    return probe.units.map((unit) => this.tag + unit);
+  }
+
+  /** @param {number} number */
+  enter(number) {
+    const { keepers } = this.probes[number];
+    if (this.keepers[number] || keepers.some(([, maker]) => maker === null || this.lasting.has(maker))) {
+      const tags = () => keepers.map(([unit]) => `${this.tag}${unit}+`);
+      const keeper = (this.keepers[number] ??= { tags: tags(), depth: 0, lingers: false, beneath: new Set() });
+      if (!reported.has(keeper)) report(keeper, keeper.tags);
+      keeper.depth += 1;
+      if (!keeping.has(keeper)) {
+        keeping.add(keeper);
+        lower();
+      }
+    }
+    if (!this[number]) this.hit(number);
+  }
+
+  /** @param {number} number */
+  leave(number) {
+    const keeper = this.keepers[number];
+    if (keeper?.depth > 0 && --keeper.depth === 0 && !keeper.lingers) keeping.delete(keeper);
+  }
+
+  /** The module's top-level code has run. */
+  end() {
+    state.onEnd(this.path);
+  }
+}
+
+/** @param {string} name @param {string} table */
+function flagsOf(name, table) {
+  let flags = modules.get(name);
+  if (!flags) {
+    flags = new Flags(name, parse(table));
+    modules.set(name, flags);
+    for (const number of early.get(name) ?? []) flags.hit(number);
+  }
+  return flags;
+}
+
+const { parse } = JSON;
+
+/** A function's text may be run elsewhere, as in a browser, so reading it counts as a call.
+ * @param {string} insertion */
+function takeOut(insertion) {
+  const [, name, number] = PROBE.exec(insertion) ?? [];
+  const flags = modules.get(name);
+  if (flags) flags.hit(Number(number));
+  else if (name) early.set(name, [...(early.get(name) ?? []), Number(number)]);
+  return "";
+}
+
+/** Lets probed code run in a realm. @param {any} global @param {Function} Function the realm's own */
+function install(global, Function) {
+  Object.defineProperty(global, "__pawmark__", { value: flagsOf, configurable: true });
+  const native = Function.prototype.toString;
+  const toString = new Proxy(native, {
+    apply(_, self) {
+      /** @type {string} */
+      const text = Reflect.apply(native, self === toString ? native : self, []);
+      return text.includes("/*<$*/") ? text.replace(INSERTION, takeOut) : text;
+    },
+  });
+  Object.defineProperty(Function.prototype, "toString", { value: toString });
+}
+
+/** Tells that hits go to another scope from now on. Returns what the last one was told. */
+function renew() {
+  const tags = [...reported.values()].flat();
+  reported.clear();
+  lower();
+  return tags;
+}
+
+function endTest() {
+  for (const keeper of keeping) Object.assign(keeper, { depth: 0, lingers: false });
+  keeping.clear();
+}
+
+module.exports = { TAG_DIGITS, endTest, install, renew, state };

@@ -1,0 +1,106 @@
+// What the adapters of all runners have in common.
+"use strict";
+
+const { readFileSync } = require("node:fs");
+const { relative } = require("node:path");
+const { hello, mark, request, token } = require("./channel.cjs");
+const injection = require("./injection.cjs");
+const probes = require("./probes.cjs");
+const { within } = require("./sources.cjs");
+const variables = require("./variables.cjs");
+
+/** @type {NodeJS.ProcessEnv} */
+let startingVariables = {};
+
+/** @param {string} runner
+ * @param {boolean} isFirst no other code has run, so no variable can have been read unseen */
+function join(runner, isFirst = true) {
+  hello(runner);
+  startingVariables = injection.hide(variables.start());
+  const preloads = /** @type {any} */ (process)._preload_modules ?? [];
+  if (!isFirst || !String(preloads[0] ?? "pawmark.cjs").endsWith("pawmark.cjs")) mark("environment");
+}
+
+/** The version of the package that holds a file, if the adapter fits it.
+ * @param {string} runner @param {string} file @param {number} least @param {number} most */
+function fittingVersion(runner, file, least, most) {
+  const folder = /^.*\/node_modules\/[^/]+/.exec(file)?.[0];
+  let version = "";
+  try {
+    version = String(JSON.parse(readFileSync(`${folder}/package.json`, "utf8")).version);
+  } catch {
+    // The runner itself tells of a broken installation.
+  }
+  const major = Number.parseInt(version, 10);
+  if (major >= least && major <= most) return version;
+  giveUp(`the adapter fits ${runner} ${least} to ${most}, not ${version || "this one"}`);
+  return undefined;
+}
+
+/** @param {string} why */
+function giveUp(why) {
+  injection.hide();
+  mark("notice", `${why}, so all its tests run whenever the command does`);
+}
+
+/** @param {string} file @param {string} [project] */
+function nameOf(file, project) {
+  return relative(injection.own.PAWMARK_ROOT, file) + (project ? ` [${project}]` : "");
+}
+
+/** Options as text that is the same whenever they are. @param {object} options @param {string[]} idle */
+function describe(options, idle = []) {
+  const counting = Object.entries(options).filter(([name]) => !idle.includes(name));
+  const spell = (/** @type {string} */ _, /** @type {unknown} */ value) => {
+    if (value instanceof Map || value instanceof Set) return [...value].sort();
+    return value instanceof RegExp || typeof value === "bigint" ? String(value) : value;
+  };
+  return JSON.stringify(Object.fromEntries(counting.sort(([a], [b]) => (a < b ? -1 : 1))), spell);
+}
+
+/** A tool that wraps the runner may check the total later. */
+function isUnderCoverage() {
+  return Boolean(startingVariables.NODE_V8_COVERAGE || startingVariables.NYC_CONFIG);
+}
+
+/** Returns the names of the tests to skip, or nothing if tests are not being recorded.
+ * @param {{tests: string[], facts: Record<string, string>, settings?: Record<string, string>, all?: string}} question */
+function ask(question) {
+  const flags = process.execArgv.filter((flag) => !/^--(inspect|test-(concurrency|reporter))/.test(flag));
+  const facts = { "Node.js": process.version, "Node.js flags": flags.join(" "), folder: process.cwd(), ...question.facts };
+  const all = question.all ?? (isUnderCoverage() ? "a coverage tool runs the runner" : undefined);
+  const { NODE_TEST_WORKER_ID: _, ...steady } = startingVariables;
+  const answer = request("", { ...question, token, facts, all, variables: steady });
+  if (!answer?.recording) return undefined;
+  return new Set(answer.skip.map((/** @type {number} */ position) => question.tests[position]));
+}
+
+/** Tells that work goes to another scope from now on. @param {boolean} [isTesting] */
+function renew(isTesting) {
+  variables.renew(isTesting);
+  return probes.renew();
+}
+
+/** Replaces a method with one that is given the call of the original.
+ * @param {any} owner @param {string} name
+ * @param {(call: (given?: any[]) => any, given: any[], self: any) => any} wrapper */
+function wrap(owner, name, wrapper) {
+  const original = owner[name];
+  if (typeof original !== "function") return;
+  owner[name] = new Proxy(original, {
+    apply: (_, self, given) => wrapper((others = given) => Reflect.apply(original, self, others), given, self),
+  });
+}
+
+/** Calls a patch on each CommonJS module whose path ends as given, once it has loaded.
+ * @param {[RegExp, (module: any) => void][]} patches */
+function afterLoading(patches) {
+  wrap(require("node:module").prototype, "load", (call, [path], module) => {
+    call();
+    for (const [ending, patch] of patches) {
+      if (ending.test(path)) patch(module);
+    }
+  });
+}
+
+module.exports = { afterLoading, ask, describe, fittingVersion, giveUp, isUnderCoverage, join, nameOf, renew, within, wrap };

@@ -1,0 +1,124 @@
+// Sees which environment variables are read.
+"use strict";
+
+const { mark, send } = require("./channel.cjs");
+
+/** Node.js and its libraries read these from native code. */
+const STEERING = [
+  ..."HOME ICU_DATA LANG LANGUAGE LC_ALL LC_MESSAGES LD_LIBRARY_PATH LD_PRELOAD".split(" "),
+  ..."NODE_DEBUG NODE_EXTRA_CA_CERTS NODE_ICU_DATA NODE_NO_WARNINGS NODE_OPTIONS NODE_PATH".split(" "),
+  ..."NODE_PENDING_DEPRECATION NODE_PRESERVE_SYMLINKS OPENSSL_CONF SSL_CERT_DIR SSL_CERT_FILE".split(" "),
+  ..."TEMP TMP TMPDIR TZ UV_THREADPOOL_SIZE".split(" "),
+];
+
+/** These go through all variables only to set up logging, or for a child, which counts them itself. */
+const SKIMS = /^node:(child_process|internal\/(worker|child_process))|\/node_modules\/(debug|obug)\//;
+/** A runner copies the variables for its workers, where each read is seen. */
+const RUNNERS = /\/node_modules\/(jest-(runner|util|worker)|mocha|tinypool|vite|vite-node|vitest|yargs-parser)\//;
+/** These ask for the job ids of every CI service, only to choose a reporter. */
+const DETECTORS = /\/node_modules\/(ci-info|std-env)\//;
+
+const reported = new Set();
+/** @type {WeakMap<object, object>} */
+const originals = new WeakMap();
+let isTesting = false;
+
+/** The files of the innermost callers of a function. @param {Function} callee */
+function caller(callee) {
+  const { prepareStackTrace, stackTraceLimit } = Error;
+  const holder = /** @type {{stack?: string}} */ ({});
+  try {
+    Error.stackTraceLimit = 3;
+    Error.prepareStackTrace = (_, frames) => frames.map((frame) => frame.getFileName()).find(Boolean);
+    Error.captureStackTrace(holder, callee);
+    return holder.stack ?? "";
+  } catch {
+    return "";
+  } finally {
+    Reflect.set(Error, "prepareStackTrace", prepareStackTrace);
+    Reflect.set(Error, "stackTraceLimit", stackTraceLimit);
+  }
+}
+
+/** @param {NodeJS.ProcessEnv} variables */
+function watched(variables) {
+  // A copy reads every name in order, which says nothing about any one of them.
+  const sweeps = { values: /** @type {unknown[]} */ ([]), descriptors: /** @type {unknown[]} */ ([]) };
+  /** @param {string | symbol} name @param {unknown[]} sweep @param {Function} trap */
+  function note(name, sweep, trap) {
+    if (sweep.at(-1) === name) {
+      sweep.pop();
+      return;
+    }
+    sweep.length = 0;
+    if (typeof name !== "string" || reported.has(name)) return;
+    if (!isTesting && name !== "CI" && DETECTORS.test(caller(trap))) return;
+    reported.add(name);
+    mark("variable", name);
+  }
+  /** @type {Required<Pick<ProxyHandler<NodeJS.ProcessEnv>, "get" | "has" | "getOwnPropertyDescriptor" | "ownKeys" | "set">>} */
+  const traps = {
+    get(target, name) {
+      note(name, sweeps.values, traps.get);
+      return Reflect.get(target, name);
+    },
+    has(target, name) {
+      note(name, [], traps.has);
+      return Reflect.has(target, name);
+    },
+    getOwnPropertyDescriptor(target, name) {
+      note(name, sweeps.descriptors, traps.getOwnPropertyDescriptor);
+      return Reflect.getOwnPropertyDescriptor(target, name);
+    },
+    ownKeys(target) {
+      const [names, file] = [Reflect.ownKeys(target), caller(traps.ownKeys)];
+      if (!SKIMS.test(file) && (isTesting || !RUNNERS.test(file))) mark("environment");
+      sweeps.values = [...names].reverse();
+      sweeps.descriptors = [...names].reverse();
+      return names;
+    },
+    set: (target, name, value, receiver) =>
+      Reflect.set(target, name, value, receiver === proxy ? target : receiver),
+  };
+  const proxy = new Proxy(variables, traps);
+  originals.set(proxy, variables);
+  return proxy;
+}
+
+/** @param {any} global a realm's, which has a `process` of its own */
+function watch(global) {
+  global.process.env = watched(global.process.env);
+  if (typeof global.structuredClone !== "function") return;
+  // A proxy cannot be cloned.
+  global.structuredClone = new Proxy(global.structuredClone, {
+    apply(clone, self, given) {
+      if (!originals.has(given[0])) return Reflect.apply(clone, self, given);
+      mark("environment");
+      return Reflect.apply(clone, self, [originals.get(given[0]), ...given.slice(1)]);
+    },
+  });
+}
+
+/** Returns the variables as they are at the start. */
+function start() {
+  const variables = { ...process.env };
+  send(...STEERING.map((name) => ["variable", name]));
+  watch(globalThis);
+  // A thread gets a copy from native code, and so may an addon.
+  process.on("worker", () => isTesting && mark("environment"));
+  process.dlopen = new Proxy(process.dlopen, {
+    apply(open, self, given) {
+      if (isTesting) mark("environment");
+      return Reflect.apply(open, self, given);
+    },
+  });
+  return variables;
+}
+
+/** Tells that reads go to another scope from now on. @param {boolean} [testing] */
+function renew(testing = isTesting) {
+  isTesting = testing;
+  reported.clear();
+}
+
+module.exports = { renew, start, watch };

@@ -1,0 +1,89 @@
+//! Which function a place in the text belongs to.
+
+use oxc_ast::AstKind;
+use oxc_ast::ast::{ArrowFunctionBody, FunctionBody};
+use oxc_span::{GetSpan, Span};
+
+use crate::tree::Tree;
+
+/// Spans that nest but never cross.
+#[derive(Default)]
+pub struct Regions {
+    /// From each offset on: the position of the innermost span.
+    changes: Vec<(u32, Option<usize>)>,
+}
+
+impl Regions {
+    pub fn new(spans: impl Iterator<Item = Span>) -> Self {
+        let mut spans: Vec<(usize, Span)> = spans.enumerate().collect();
+        spans.sort_by_key(|(_, span)| (span.start, std::cmp::Reverse(span.end)));
+        let (mut changes, mut open) = (Vec::new(), Vec::<(usize, Span)>::new());
+        let last = (usize::MAX, Span::empty(u32::MAX));
+        for (position, span) in spans.into_iter().chain([last]) {
+            while let Some((_, closed)) = open.pop_if(|(_, it)| it.end <= span.start) {
+                changes.push((closed.end, open.last().map(|(position, _)| *position)));
+            }
+            changes.push((span.start, Some(position)));
+            open.push((position, span));
+        }
+        changes.pop();
+        Self { changes }
+    }
+
+    pub fn at(&self, offset: u32) -> Option<usize> {
+        self.changes[..self.changes.partition_point(|(start, _)| *start <= offset)].last()?.1
+    }
+}
+
+/// What runs when a function is called, apart from the defaults of its parameters.
+pub struct Body<'text> {
+    pub function: AstKind<'text>,
+    pub span: Span,
+    /// Missing where the body is an expression.
+    pub block: Option<&'text FunctionBody<'text>>,
+    pub can_suspend: bool,
+}
+
+pub struct Bodies<'text> {
+    /// Each comes before those inside it.
+    pub all: Vec<Body<'text>>,
+    pub regions: Regions,
+}
+
+impl<'text> Bodies<'text> {
+    pub fn of(tree: &Tree<'text>) -> Self {
+        let body = |function: AstKind<'text>| {
+            let (span, block, can_suspend) = match function {
+                AstKind::Function(it) => {
+                    let block = it.body.as_deref()?;
+                    (block.span, Some(block), it.r#async || it.generator)
+                }
+                AstKind::ArrowFunctionExpression(it) => match &it.body {
+                    ArrowFunctionBody::FunctionBody(block) => {
+                        (block.span, Some(&**block), it.r#async)
+                    }
+                    expression => (expression.span(), None, it.r#async),
+                },
+                _ => return None,
+            };
+            Some(Body { function, span, block, can_suspend })
+        };
+        let all: Vec<Body> = tree.nodes().filter_map(|node| body(node.kind())).collect();
+        Self { regions: Regions::new(all.iter().map(|body| body.span)), all }
+    }
+
+    pub fn around(&self, part: &impl GetSpan) -> Option<usize> {
+        self.regions.at(part.span().start)
+    }
+
+    /// The function whose own variable is declared here. A parameter lies before the body.
+    pub fn declaring(&self, tree: &Tree, symbol: oxc_semantic::SymbolId) -> Option<usize> {
+        let declaration = tree.semantic.scoping().symbol_declaration(symbol);
+        let mut above = tree.semantic.nodes().ancestor_kinds(declaration);
+        self.of_function(above.find(|kind| kind.is_function_like())?)
+    }
+
+    pub fn of_function(&self, function: AstKind) -> Option<usize> {
+        self.all.binary_search_by_key(&function.node_id(), |body| body.function.node_id()).ok()
+    }
+}
