@@ -33,7 +33,7 @@ function account(path, code, { probes, shared, tests }) {
   // Pawmark knows what a file does to other modules only if it can divide it.
   if (shared && isDivided && !woven) mark("link", "runner", scope);
   if (woven && !isTest) return woven;
-  send(["enter", scope], ...sources.whole(path), ["leave", scope]);
+  send(["enter", scope], ["whole", path], ["leave", scope]);
   return code;
 }
 

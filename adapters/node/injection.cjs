@@ -28,28 +28,11 @@ function hide(variables = real) {
   return variables;
 }
 
-/** Brings the adapter into the processes and threads that start from a matching script.
- * @param {RegExp} entry
- * @param {() => object | undefined} orders nothing while tests are not recorded */
-function joinWorkers(entry, orders) {
-  /** @param {unknown} script @param {any} options */
-  function extended(script, options) {
-    const given = entry.test(String(script)) && orders();
-    if (!given) return options;
-    const variables = typeof options?.env === "object" ? options.env : real;
-    const NODE_OPTIONS = [option, variables.NODE_OPTIONS].filter(Boolean).join(" ");
-    return { ...options, env: { ...variables, ...own, NODE_OPTIONS, PAWMARK_WORKER: JSON.stringify(given) } };
-  }
-  const processes = /** @type {any} */ (require("node:child_process"));
-  const threads = /** @type {any} */ (require("node:worker_threads"));
-  processes.fork = new Proxy(processes.fork, {
-    apply: (fork, self, given) =>
-      Reflect.apply(fork, self, Array.isArray(given[1]) ? [given[0], given[1], extended(given[0], given[2])] : given),
-  });
-  threads.Worker = new Proxy(threads.Worker, {
-    construct: (Worker, [script, options], target) => Reflect.construct(Worker, [script, extended(script, options)], target),
-  });
-  require("node:module").syncBuiltinESMExports();
+/** The variables for a worker that is to load the adapter. @param {unknown} given @param {object} orders */
+function forWorker(given, orders) {
+  const variables = /** @type {NodeJS.ProcessEnv} */ (typeof given === "object" && given !== process.env ? given : real);
+  const NODE_OPTIONS = [option, variables.NODE_OPTIONS].filter(Boolean).join(" ");
+  return { ...variables, ...own, NODE_OPTIONS, PAWMARK_WORKER: JSON.stringify(orders) };
 }
 
-module.exports = { hide, joinWorkers, own };
+module.exports = { forWorker, hide, own };

@@ -47,7 +47,7 @@ function begin(path, config, orders) {
   const settings = settingsOf(config, orders.projects).map((name) => ["setting", name]);
   send(["forgetful"], ...(orders.isolated ? [["isolated"]] : []), ["enter", `test:${test.name}`], ...settings);
   sources.countWhole(path);
-  send(["enter", "runner"], ["background", "runner"], ["source", path]);
+  send(["enter", "runner"], ["background", "runner"], ["entry", path], ["source", path]);
   runner.renew(false);
 }
 
@@ -116,7 +116,7 @@ function patchLoading(transformer, contents, testPath) {
   let transforming;
   runner.wrap(contents, "get", (call, [path]) => {
     // A type checker reads other modules through this cache.
-    if (transforming && path !== transforming && contents.has(path)) send(...sources.whole(path));
+    if (transforming && path !== transforming && contents.has(path)) mark("whole", path);
     if (transforming === undefined && !contents.has(path) && sources.isOwn(path)) {
       contents.set(path, sources.whileLoading(path, () => readFileSync(path, "utf8")));
     }
@@ -124,9 +124,13 @@ function patchLoading(transformer, contents, testPath) {
   });
   /** @param {string} path @param {() => any} call */
   function transform(path, call) {
+    // A transformer keeps its configuration, and whatever else it reads, for all its files.
+    const tool = transformer.shouldTransform(path) && transformer._getTransformPath?.(path);
+    const scope = typeof tool === "string" ? `module:the transformer ${runner.nameOf(tool)}` : "runner";
     transforming = path;
     try {
-      return runner.within("runner", () => sources.whileLoading(path, call));
+      mark("uses", scope);
+      return runner.within(scope, () => sources.whileLoading(path, call));
     } finally {
       transforming = undefined;
     }

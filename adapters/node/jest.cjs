@@ -25,7 +25,7 @@ function start(script, isFirst) {
   if (!version) return;
   injection.hide();
   runner.join("Jest", isFirst);
-  injection.joinWorkers(/\/jest-worker\/build\/(workers\/)?(process|thread)Child\.js$/, () => orders);
+  runner.joinWorkers(/\/jest-worker\/build\/(workers\/)?(process|thread)Child\.js$/, () => orders);
   sandbox.prepare();
   runner.afterLoading([
     [/\/jest-haste-map\/build\/index\.js$/, setCrawlAside],
@@ -77,7 +77,8 @@ function patchRunner(module, version) {
       for (const report of reporters) await report([test, skippedResult(createEmptyTestResult(), test)]);
     }
     const due = tests.filter((/** @type {any} */ it) => !skipped.has(nameOf(it)));
-    const probes = !global.collectCoverage && !runner.isUnderCoverage();
+    // V8 reports coverage by offsets, which probes would move.
+    const probes = !(global.collectCoverage && global.coverageProvider === "v8") && !runner.isUnderCoverage();
     // A global set-up may leave a server in this process.
     const isShared = (options.serial || global.workerThreads) && (global.globalSetup || tests.some((/** @type {any} */ it) => it.context.config.globalSetup));
     orders = { runner: "jest", probes, projects, isolated: !isShared && tests.every(sandbox.isSealed) };

@@ -44,8 +44,9 @@ function patch(prototype, manner, version) {
     manner.tests.push(...mocha.files.map((/** @type {string} */ file) => runner.within("aside", () => realpathSync(file))));
     modules.followEsm(manner);
     mocha.suite.on("pre-require", (/** @type {unknown} */ _, /** @type {string} */ file) => {
-      const scope = sources.scopeOf(manner.tests[mocha.files.indexOf(file)]);
-      send(["background", scope], ["uses", modules.MEMORY]);
+      const path = manner.tests[mocha.files.indexOf(file)];
+      const scope = sources.scopeOf(path);
+      send(["entry", path], ["background", scope], ["uses", modules.MEMORY]);
       runner.renew(true);
     });
     try {

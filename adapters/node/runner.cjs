@@ -103,4 +103,25 @@ function afterLoading(patches) {
   });
 }
 
-module.exports = { afterLoading, ask, describe, fittingVersion, giveUp, isUnderCoverage, join, nameOf, renew, within, wrap };
+/** Brings the adapter into the processes and threads that start from a matching script.
+ * @param {RegExp} entry
+ * @param {() => object | undefined} orders nothing while tests are not recorded */
+function joinWorkers(entry, orders) {
+  /** @param {unknown} script @param {any} options */
+  function extended(script, options) {
+    const given = entry.test(String(script)) && orders();
+    return given ? { ...options, env: injection.forWorker(options?.env ?? undefined, given) } : undefined;
+  }
+  wrap(require("node:child_process"), "fork", (fork, [script, words, given]) => {
+    const options = (words == null || Array.isArray(words)) && extended(script, given);
+    // Only what the runner itself starts can be a worker.
+    return options ? within("runner", () => fork([script, words, options])) : fork();
+  });
+  const threads = /** @type {any} */ (require("node:worker_threads"));
+  threads.Worker = new Proxy(threads.Worker, {
+    construct: (Worker, [script, given], target) => Reflect.construct(Worker, [script, extended(script, given) ?? given], target),
+  });
+  require("node:module").syncBuiltinESMExports();
+}
+
+module.exports = { joinWorkers, afterLoading, ask, describe, fittingVersion, giveUp, isUnderCoverage, join, nameOf, renew, within, wrap };

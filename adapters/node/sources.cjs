@@ -6,7 +6,7 @@ const { own } = require("./injection.cjs");
 const { TAG_DIGITS } = require("./probes.cjs");
 const variables = require("./variables.cjs");
 
-const INLINE_MAP = /\/\/# sourceMappingURL=data:[^,\n]*base64,([\w+/=]+)\s*$/;
+const INLINE_MAP = /\/\/# sourceMappingURL=data:[^,\n]*base64,([\w+/=]+)/;
 const SCRIPT = /\.([cm]?[jt]s|[jt]sx)$/;
 
 /** By path: the latest code, and what became of it. @type {Map<string, [string, string | undefined]>} */
@@ -54,15 +54,10 @@ function weave(path, code, { shared = false, map }) {
   return /** @type {string} */ (woven.code);
 }
 
-/** The messages that make a module's whole file an input. @param {string} path */
-function whole(path) {
-  return [["code", path], ["read", path]];
-}
-
 /** In a scope of its own, so that no other test inherits it as data. @param {string} path */
 function countWhole(path) {
   const scope = `${scopeOf(path)}\twhole`;
-  send(["enter", scope], ...whole(path), ["leave", scope], ["uses", scope]);
+  send(["enter", scope], ["whole", path], ["leave", scope], ["uses", scope]);
 }
 
 /** Makes the current scope rest on a module, and returns the code to run.
@@ -97,4 +92,4 @@ function within(scope, work) {
   }
 }
 
-module.exports = { countWhole, isOwn, load, mayHaveProbes, scopeOf, weave, whileLoading, whole, within };
+module.exports = { countWhole, isOwn, load, mayHaveProbes, scopeOf, weave, whileLoading, within };

@@ -29,7 +29,7 @@ function start(script) {
   runner.wrap(require("node:child_process"), "spawn", (call, [program]) =>
     /\/bin\/esbuild$/.test(program) ? runner.within(ESBUILD, call) : call(),
   );
-  injection.joinWorkers(/\/tinypool\/dist\/entry\/|\/vitest\/dist\/workers\//, () => orders);
+  runner.joinWorkers(/\/tinypool\/dist\/entry\/|\/vitest\/dist\/workers\//, () => orders);
   send(["uses", VITE], ["uses", ESBUILD]);
   // Vitest exports its main class only as a type, so it is looked for before the command starts.
   runner.wrap(Module, "runMain", async (call) => {
@@ -129,7 +129,8 @@ function choose(vitest, files, version) {
   if (!skipped) return files;
   if (coverage.enabled && skipped.size > 0) mark("notice", "coverage counts only the tests that ran; give --all for the total");
   if (!orders) beginServing(vitest);
-  orders = { runner: "vitest", probes: !coverage.enabled && !runner.isUnderCoverage() };
+  // V8 reports coverage by offsets, which probes would move.
+  orders = { runner: "vitest", probes: !(coverage.enabled && coverage.provider !== "istanbul") && !runner.isUnderCoverage() };
   return files.filter((file) => !known.includes(file) || !skipped.has(nameOf(file)));
 }
 

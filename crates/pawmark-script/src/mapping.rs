@@ -6,7 +6,7 @@ use oxc_sourcemap::SourceMap;
 
 use crate::outline::Site;
 use crate::regions::{Bodies, Regions};
-use crate::tree::{Refusal, without_mark};
+use crate::tree::{Refusal, Tree, without_mark};
 
 /// A transform may put this much in front of a name, as in `(0, _module.name)`.
 const REACH_BYTES: usize = 48;
@@ -55,10 +55,11 @@ type Segment = (u32, u32);
 pub fn cover(
     source: &str,
     sites: &[Site],
-    code: &str,
+    tree: &Tree,
     bodies: &Bodies,
     map: Option<&str>,
 ) -> Result<Coverage, Refusal> {
+    let code = tree.text;
     let is_untransformed = code.starts_with(source);
     let segments: Vec<Segment> = match map {
         _ if is_untransformed => sites.iter().map(|it| (it.span.start, it.span.start)).collect(),
@@ -84,7 +85,9 @@ pub fn cover(
             continue;
         }
         *trust[site].get_or_insert(0) += vote(&source[original as usize..], &code[made as usize..]);
-        match bodies.regions.at(made) {
+        // A comment in front of a body may be mapped to it.
+        let token = tree.tokens.get(tree.tokens.partition_point(|token| token.end() <= made));
+        match bodies.regions.at(token.map_or(made, |token| token.start().max(made))) {
             Some(body) => coverage.bodies[body].insert(site),
             None => coverage.always.insert(site),
         };

@@ -1,8 +1,6 @@
 //! Turns file events into sights and writes.
 
-use smallvec::{SmallVec, smallvec};
-
-use super::drafts::{Aspect, COMMAND, DraftId, Heed, Item, Sight};
+use super::drafts::{Aspect, COMMAND, Item, Sight};
 use super::tree::{Effect, Link, NodeId, Write};
 use super::{Actor, Attribution, Depth, Disk, When};
 use crate::event::{Altered, Created, Found, LookupKind, OpenMode};
@@ -13,10 +11,10 @@ use crate::scratch::{self, Role};
 
 /// How a path was looked at.
 #[derive(Clone, Copy)]
-struct Glance {
-    aspect: Aspect,
+pub struct Glance {
+    pub aspect: Aspect,
     found: Found,
-    opened: bool,
+    pub opened: bool,
 }
 
 const READ: Glance = Glance { aspect: Aspect::Content, found: Found::Yes, opened: true };
@@ -97,46 +95,12 @@ impl Attribution {
             }
             _ => {}
         }
-        self.loaders_sights.extend(loader.map(|scope| (scope, position)));
+        self.loaders.sights.extend(loader.map(|scope| (scope, position)));
         // Tracebacks and `inspect` check the date of every source, and keep nothing of it.
         let may_be_kept = opened || !self.tree[id].is_code;
         self.charge_to(&targets, actor, Item::Sight(position, observer), may_be_kept);
         if self.drafts[observer].kind == ScopeKind::Module && self.is_from_test(&sight) {
             self.offer_to_later_tests(actor, observer, Item::Sight(position, observer));
-        }
-    }
-
-    /// The scopes that a glance counts for. It is narrowed to what they can have learnt from it.
-    /// A loader's glance at its source counts for the runner that is returned too, unless the
-    /// adapter goes on to account for that file.
-    fn watchers(
-        &self,
-        actor: Actor,
-        id: NodeId,
-        glance: &mut Glance,
-    ) -> (SmallVec<[DraftId; 4]>, Option<DraftId>) {
-        let is_search = !glance.opened && !matches!(glance.aspect, Aspect::Listing(Some(_)));
-        let (targets, process) = (self.targets(actor, is_search), &self.processes[&actor.process]);
-        let Some(runner) = process.runner.map(|index| &self.runners[index]) else {
-            return (targets, None);
-        };
-        if process.threads.get(&actor.thread).is_some_and(|thread| thread.source == Some(id)) {
-            return (smallvec![runner.aside], Some(runner.scope));
-        }
-        match self.drafts[targets[0]].heed {
-            _ if !is_search || targets.len() > 1 => {}
-            Heed::Opens => return (smallvec![runner.aside], None),
-            Heed::Kinds if glance.aspect == Aspect::Content => glance.aspect = Aspect::Kind,
-            Heed::Kinds | Heed::All => {}
-        }
-        (targets, None)
-    }
-
-    pub(super) fn settle_loaders_sights(&mut self) {
-        for (runner, position) in std::mem::take(&mut self.loaders_sights) {
-            if !self.tree[self.sight(position).node].is_code {
-                self.drafts[runner].items.insert(Item::Sight(position, runner));
-            }
         }
     }
 

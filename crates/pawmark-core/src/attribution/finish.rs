@@ -45,7 +45,7 @@ impl Attribution {
             self.end_jvm(runner, disk);
             self.settle_reads(runner);
         }
-        self.settle_loaders_sights();
+        self.settle_loaders();
         self.hand_data_to_holders();
         self.link_code(disk);
         self.settle_calls();

@@ -76,6 +76,11 @@ impl Attribution {
                 let node = self.declare(actor, &path, disk);
                 self.tree[node].is_code = true;
             }
+            Marker::Whole(path) => self.whole(actor, &path, disk),
+            Marker::Entry(path) => {
+                let node = self.tree.resolve(&path, true, false, disk).node;
+                self.loaders.entries.insert(node);
+            }
             Marker::Read(path) => {
                 let node = self.declare(actor, &path, disk);
                 // A source that is only declared passes for one that a loader looked at.

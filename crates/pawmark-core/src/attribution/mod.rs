@@ -10,6 +10,7 @@ mod jvm;
 mod keeping;
 mod linking;
 mod listings;
+mod loaders;
 mod markers;
 mod network;
 mod probes;
@@ -71,8 +72,7 @@ pub struct Attribution {
     patterns: OrderedSet<Pattern>,
     units: OrderedSet<Input>,
     claims: keeping::Claims,
-    /// A runner, and the position of a sight that its loader had of a source.
-    loaders_sights: OrderedSet<(DraftId, u32)>,
+    loaders: loaders::Loaders,
     /// Files as their first reader from another group found them, by the step of their last write.
     snapshots: FxHashMap<(NodeId, u32), Look>,
     steps: u32,
@@ -122,7 +122,7 @@ impl Attribution {
             patterns: OrderedSet::default(),
             units: OrderedSet::default(),
             claims: FxHashMap::default(),
-            loaders_sights: OrderedSet::default(),
+            loaders: loaders::Loaders::default(),
             snapshots: FxHashMap::default(),
             steps: 0,
             processes: FxHashMap::default(),

@@ -101,6 +101,10 @@ pub enum Marker {
     Loads(Name),
     Holds(Name),
     Code(Vec<u8>),
+    /// A module whose whole file counts, even where others have probes in it.
+    Whole(Vec<u8>),
+    /// A test file, which no other test is taken to resolve without loading it.
+    Entry(Vec<u8>),
     Read(Vec<u8>),
     Names {
         folder: Vec<u8>,
@@ -175,6 +179,8 @@ impl Marker {
             b"loads" => Marker::Loads(name(bytes())?),
             b"holds" => Marker::Holds(name(bytes())?),
             b"code" => Marker::Code(path(bytes())?),
+            b"whole" => Marker::Whole(path(bytes())?),
+            b"entry" => Marker::Entry(path(bytes())?),
             b"read" => Marker::Read(path(bytes())?),
             b"names" => Marker::Names {
                 folder: path(bytes())?,

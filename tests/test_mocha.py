@@ -1,0 +1,68 @@
+"""What is particular to Mocha, whose test files share one process."""
+
+import node
+import pytest
+from node import NodeProject
+
+
+@pytest.fixture(params=["MOCHA_10", "MOCHA_12", "MOCHA_NEWEST"])
+def mocha(request, scratch):
+    return NodeProject(scratch, getattr(node, request.param))
+
+
+def test_a_hook_at_the_root_counts_for_all(mocha):
+    mocha.tests(a="assert.equal(globalThis.one ?? 1, 1);", b="")
+    mocha.record("a b")
+    mocha.tests("beforeEach(() => { globalThis.one = 1; });", c="")
+    mocha.expect("a b c")
+    mocha.edit("sed -i 's/one = 1/one = 2/' c.test.js")
+    mocha.expect("a b c", code=1)
+
+
+def test_what_a_file_does_to_a_global_counts_for_all(mocha):
+    mocha.tests(a="assert.equal(one(), 1);")
+    mocha.tests("function one() { return 1; }\nglobalThis.one = one;", b="")
+    mocha.record("a b")
+    mocha.edit("sed -i 's/works/still works/' b.test.js")
+    mocha.expect("b")
+    mocha.edit("sed -i 's/return 1/return 2/' b.test.js")
+    mocha.expect("a b", code=1)
+
+
+def test_a_required_file_and_flags_for_node(mocha):
+    mocha.write({"set-up.cjs": "globalThis.one = () => 1;"})
+    mocha.command += " --require ./set-up.cjs --no-warnings --fail-zero"
+    mocha.tests(a="", b="assert.equal(one(), 1);")
+    mocha.record("a b")
+    mocha.edit("echo >> set-up.cjs")
+    mocha.expect("")
+    mocha.edit("sed -i s/1/2/ set-up.cjs")
+    result = mocha.run()
+    assert ("b" in result.ran, result.code) == (True, 1)
+
+
+def test_tests_that_a_failure_kept_from_running_stay_due(mocha):
+    mocha.command += " --bail"
+    failing = 'describe("s", () => { after(() => assert(fs.existsSync("ok"))); it("t", () => {}); });'
+    mocha.tests(a="")
+    mocha.modules({"b.test.js": mocha.test_file("RAN(b);", failing)})
+    mocha.modules({"c.test.js": 'describe("c", () => it("c", () => { RAN(c); }));'})
+    mocha.expect("a b", code=1)
+    mocha.edit("touch ok")
+    assert {"b", "c"} <= set(mocha.run().ran)
+
+
+def test_only_vouches_for_no_file(mocha):
+    mocha.tests(a="")
+    mocha.modules({"b.test.js": 'it.only("b", () => { RAN(b); });'})
+    mocha.record("b")
+    mocha.edit("sed -i s/.only// b.test.js")
+    mocha.expect("a b")
+
+
+def test_parallel_runs_are_one_test(mocha):
+    mocha.command += " --parallel --jobs 2"
+    mocha.tests(a="", b="")
+    assert "Mocha runs with --parallel" in mocha.expect("a b").err
+    mocha.edit("echo >> b.test.js")
+    mocha.expect("a b")
