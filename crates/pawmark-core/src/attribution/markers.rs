@@ -240,7 +240,12 @@ impl Attribution {
     fn end_test(&mut self, actor: Actor, runner: usize, name: String, outcome: Outcome) {
         let name = Name { kind: Kind::Test, name };
         self.leave(actor, runner, &name);
-        for (runner, scope) in self.runs_of(runner, &name) {
+        let runs = self.runs_of(runner, &name);
+        // One outcome speaks for all these runs, so none of them may vouch for the test alone.
+        for (one, next) in runs.iter().zip(runs.iter().cycle().skip(1)) {
+            self.drafts.rest(one.1, next.1);
+        }
+        for (runner, scope) in runs {
             self.runners[runner].open.retain(|open| *open != scope);
             let whole = !self.overflowed;
             if let Some(test) = self.test_of(scope) {
