@@ -206,11 +206,25 @@ impl Attribution {
 
     /// Whether the run named a file or a folder like this. A `*` may end the pattern.
     pub fn has_named(&self, pattern: &str) -> bool {
-        let mut names = self.tree.ids().map(|id| &*self.tree[id].name);
+        let mut names = self.names();
         match pattern.strip_suffix('*') {
             Some(start) => names.any(|name| name.starts_with(start.as_bytes())),
             None => names.any(|name| name == pattern.as_bytes()),
         }
+    }
+
+    /// The last part of each path that the run named.
+    pub fn names(&self) -> impl Iterator<Item = &[u8]> {
+        self.tree.ids().map(|id| &*self.tree[id].name)
+    }
+
+    /// The programs that were started outside all runners, apart from a program's copies of itself.
+    pub fn programs(&self) -> impl Iterator<Item = &str> {
+        let drafts = self.drafts.ids().map(|id| &self.drafts[id]);
+        drafts
+            .filter(|it| it.kind == ScopeKind::Process && it.group == COMMAND)
+            .filter(|it| it.parent.is_some_and(|parent| self.drafts[parent].name != it.name))
+            .map(|it| it.name.as_str())
     }
 
     fn notice(&mut self, notice: Notice) {
