@@ -1,10 +1,12 @@
-//! Builds the JVM's agent, a shared library that the binary embeds. Cargo cannot yet depend on one.
+//! Builds the shared libraries that the binary embeds. Cargo cannot yet depend on one.
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
-const SOURCES: [&str; 5] = [
+const CTEST_HOOK: &str = "src/shims/ctest/hook.c";
+
+const AGENT_SOURCES: [&str; 5] = [
     "../pawmark-jvmti",
     "../pawmark-classfile/src",
     "../pawmark-core/src",
@@ -13,11 +15,31 @@ const SOURCES: [&str; 5] = [
 ];
 
 fn main() {
-    SOURCES.iter().for_each(|source| println!("cargo::rerun-if-changed={source}"));
-    let variable = |name| env::var(name).unwrap_or_else(|_| panic!("cargo sets {name}"));
-    let (out, target) = (PathBuf::from(variable("OUT_DIR")), variable("TARGET"));
+    let out = PathBuf::from(variable("OUT_DIR"));
+    build_jvm_agent(&out);
+    build_ctest_hook(&out);
+}
+
+fn variable(name: &str) -> String {
+    env::var(name).unwrap_or_else(|_| panic!("cargo sets {name}"))
+}
+
+fn build_ctest_hook(out: &Path) {
+    println!("cargo::rerun-if-changed={CTEST_HOOK}");
+    let compiler = env::var("RUSTC_LINKER").unwrap_or_else(|_| "cc".into());
+    let status = Command::new(&compiler)
+        .args(["-shared", "-fPIC", "-O2", "-s", "-Wall", "-Wl,-z,now", CTEST_HOOK, "-ldl", "-o"])
+        .arg(out.join("ctest-hook.so"))
+        .status()
+        .unwrap_or_else(|error| panic!("cannot run {compiler}: {error}. Install a C compiler."));
+    assert!(status.success(), "{compiler} could not compile the hook for CTest");
+}
+
+fn build_jvm_agent(out: &Path) {
+    AGENT_SOURCES.iter().for_each(|source| println!("cargo::rerun-if-changed={source}"));
+    let target = variable("TARGET");
     // Above `PROFILE/build/CRATE/out`, so that all profiles share one build.
-    let folder = out.ancestors().nth(4).unwrap_or(&out).join("agent");
+    let folder = out.ancestors().nth(4).unwrap_or(out).join("agent");
     let status = Command::new(variable("CARGO"))
         .args(["build", "--locked", "--package", "pawmark-jvmti", "--profile", "agent"])
         .args(["--target", &target, "--target-dir"])

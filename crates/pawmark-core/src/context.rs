@@ -30,6 +30,8 @@ pub const VOLATILE: &[&str] = &[
     "BUILD_DISPLAY_NAME", "EXECUTOR_NUMBER", "NODE_NAME", "RUN_*_URL",
     // Test tools
     "PYTEST_CURRENT_TEST", "PYTEST_XDIST_*", "HYPERFINE_*", "MAVEN_CMD_LINE_ARGS",
+    "NEXTEST_RUN_ID", "NEXTEST_ATTEMPT", "NEXTEST_ATTEMPT_ID", "NEXTEST_TEST_*_SLOT",
+    "NEXTEST_TEST_THREADS",
 ];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

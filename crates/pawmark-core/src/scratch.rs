@@ -24,6 +24,10 @@ const IGNORED_STARTS: &[&str] = &[
     "surefirebooter",
 ];
 
+/// Tests keep files of their own beside these, in `Testing/Temporary`.
+const CTEST_LOGS: [&[u8]; 4] =
+    [b"CTestCheckpoint.txt", b"CTestCostData.txt", b"LastTest.log", b"LastTestsDisabled.log"];
+
 /// The role that a name gives to all beneath it. Only plain names are entries of a listing.
 pub fn role_of(name: &[u8]) -> Role {
     match name {
@@ -33,9 +37,16 @@ pub fn role_of(name: &[u8]) -> Role {
         _ if IGNORED_STARTS.iter().any(|start| name.starts_with(start.as_bytes())) => Role::Ignored,
         // What Surefire tells a JVM, as in `surefire_0-20260101120000_2tmp`.
         _ if name.starts_with(b"surefire") && name.ends_with(b"tmp") => Role::Ignored,
+        _ if is_go_work_folder(name) => Role::Ignored,
         _ if name.starts_with(b"pytest-of-") => Role::Temporary,
         _ => Role::Plain,
     }
+}
+
+/// Where one `go` command builds, as in `go-build1234567`. Test binaries count by their hash instead.
+fn is_go_work_folder(name: &[u8]) -> bool {
+    let digits = name.strip_prefix(b"go-build").unwrap_or_default();
+    digits.len() > 3 && digits.iter().all(u8::is_ascii_digit)
 }
 
 /// The role of a name in a folder that has a role of its own.
@@ -45,6 +56,9 @@ pub fn role_within(folder: &[u8], inherited: Role, name: &[u8]) -> Role {
         _ if folder == b".hypothesis" && name == b"examples" => Role::Plain,
         _ if folder == b"target" && name == b"surefire" => Role::Ignored,
         _ if folder == b".vite" && name == b"vitest" => Role::Ignored,
+        _ if folder == b"Temporary" && CTEST_LOGS.iter().any(|log| name.starts_with(log)) => {
+            Role::Ignored
+        }
         _ if folder == b".npm" && (name == b"_logs" || name.starts_with(b"_update")) => {
             Role::Ignored
         }

@@ -7,7 +7,7 @@ use pawmark_core::attribution::Attribution;
 
 use crate::invocation::{Environment, Invocation};
 use crate::project::Project;
-use crate::{inject, node, say};
+use crate::{inject, node, say, shims};
 
 const MISSED_PYTEST: &str = "pytest ran without the adapter, so the command counts as one test. \
     The adapter comes in through PYTHONPATH: add to that variable instead of replacing it, and \
@@ -23,6 +23,7 @@ pub struct Adapters {
     python: Option<PathBuf>,
     jvm: Option<io::Result<PathBuf>>,
     node: Option<io::Result<PathBuf>>,
+    shims: Option<io::Result<PathBuf>>,
 }
 
 impl Adapters {
@@ -40,17 +41,19 @@ impl Adapters {
             (inject::extract_python(project).inspect_err(warn).ok(), inject::extract_jvm(project));
         python.iter().for_each(|folder| inject::expose_python(environment, folder));
         jvm.iter().for_each(|folder| inject::expose_jvm(environment, folder));
-        Self { python, jvm: Some(jvm), node: Some(node::expose(project, environment)) }
+        let node = Some(node::expose(project, environment));
+        Self { python, jvm: Some(jvm), node, shims: shims::expose(project, environment) }
     }
 
     pub fn folders(&self) -> impl Iterator<Item = &Path> {
-        let others = self.jvm.iter().chain(&self.node).flatten();
+        let others = self.jvm.iter().chain(&self.node).chain(&self.shims).flatten();
         self.python.iter().chain(others).map(PathBuf::as_path)
     }
 
     /// Says so where the files that the run named show a runner that no adapter joined.
     pub fn tell_of_misses(&self, run: &Attribution) {
         self.node.iter().for_each(|folder| node::tell_of_misses(folder, run));
+        self.shims.iter().for_each(|folder| shims::tell_of_misses(folder, run));
         if !run.is_unheard() {
             return;
         }

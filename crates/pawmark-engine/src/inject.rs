@@ -111,6 +111,7 @@ pub fn expose(environment: &mut Environment, socket: &str, mode: Mode, root: &Pa
     environment.set(ROOT_VARIABLE, root);
     environment.set(PROBES_VARIABLE, if has_probes { root } else { Path::new("") });
     environment.set(ISOLATE_VARIABLE, if mode.isolate { "1" } else { "" });
+    defeat_go_cache(environment);
 }
 
 pub fn expose_python(environment: &mut Environment, folder: &Path) {
@@ -136,13 +137,21 @@ pub fn prepend(environment: &mut Environment, name: &str, mut value: OsString, s
     environment.set(name, value);
 }
 
-/// Takes out all that was exposed.
-pub fn hide(environment: &mut Environment) {
+/// Go's cache of test results misses what a test's children read. `GODEBUG` is part of its key.
+pub fn defeat_go_cache(environment: &mut Environment) {
+    let setting = format!("{GO_SETTING}{}", crate::protocol::unique_token());
+    prepend(environment, "GODEBUG", setting.into(), ",");
+}
+
+/// Without all that was exposed.
+pub fn hidden(environment: &Environment) -> Environment {
+    let mut environment = environment.clone();
     let injection = Injection::find(|name| Some(environment.get(name)?.as_bytes().into()));
     environment.0.retain_mut(|(name, value)| {
         let original = injection.original(name.as_bytes(), value.as_bytes());
         original.map(|original| *value = OsString::from_vec(original)).is_some()
     });
+    environment
 }
 
 pub fn stdin_identity() -> String {

@@ -1,8 +1,11 @@
 //! One run: injects adapters, speaks their protocol, and joins tracer, selection and store.
 
 mod adapters;
+mod caches;
+mod channel;
 pub mod config;
 pub mod doctor;
+mod feed;
 mod inject;
 pub mod inspect;
 pub mod invocation;
@@ -16,7 +19,9 @@ pub mod project;
 mod protocol;
 pub mod run;
 mod session;
+pub mod shims;
 mod signals;
+mod solo;
 pub mod summary;
 
 use std::io::Write;

@@ -1,13 +1,16 @@
 //! Starting a command untraced, and ending as it did.
 
 use std::io;
+use std::os::fd::AsFd;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus};
 
-use rustix::process::{Resource, Rlimit};
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::process::{Pid, PidfdFlags, Resource, Rlimit, Signal};
 
 use crate::invocation::{Environment, Invocation, as_text};
 use crate::say;
+use crate::signals::Relay;
 
 pub fn command(invocation: &Invocation, environment: &Environment) -> Command {
     let mut command = Command::new(&invocation.command[0]);
@@ -18,6 +21,27 @@ pub fn command(invocation: &Invocation, environment: &Environment) -> Command {
 /// Becomes the command. Returns only if it cannot start.
 pub fn replace_with(invocation: &Invocation, environment: &Environment) -> ExitStatus {
     not_started(invocation, &command(invocation, environment).exec())
+}
+
+/// Runs a command to its end, in place of which this process gets signals.
+pub fn supervise(mut command: Command, relay: &mut Relay) -> io::Result<ExitStatus> {
+    // A runner's SIGKILL cannot be passed on.
+    let die_with_parent =
+        || Ok(rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?);
+    // SAFETY: the closure makes one syscall.
+    let mut child = unsafe { command.pre_exec(die_with_parent) }.spawn()?;
+    let Ok(ended) = rustix::process::pidfd_open(Pid::from_child(&child), PidfdFlags::empty())
+    else {
+        return child.wait();
+    };
+    loop {
+        let watch = |descriptor| PollFd::from_borrowed_fd(descriptor, PollFlags::IN);
+        let _ = poll(&mut [ended.as_fd(), relay.descriptor()].map(watch), None);
+        relay.pass_on(child.id());
+        if let Some(status) = child.try_wait()? {
+            return Ok(status);
+        }
+    }
 }
 
 /// Says why a command did not start, and returns the status that a shell would give.

@@ -28,7 +28,7 @@ use crate::protocol::Server;
 use crate::session::{Selection, Session};
 use crate::signals::Relay;
 use crate::summary::{self, Summary};
-use crate::{inject, process, say};
+use crate::{caches, inject, process, say, shims};
 
 pub struct Options {
     pub all: bool,
@@ -155,9 +155,13 @@ impl<'run> Run<'run> {
         let duration = began.elapsed();
         drop((trace, server));
 
-        let Session { attribution, selections, is_answerable, .. } = session;
+        let Session { attribution, selections, mut is_answerable, .. } = session;
         attribution.notices().iter().for_each(tell);
         adapters.tell_of_misses(&attribution);
+        if shims::go_may_have_used_its_cache(&attribution) {
+            say(shims::GO_USED_ITS_CACHE);
+            is_answerable = false;
+        }
         let recording = self.recording(attribution, declared, status, duration);
         let mut observed =
             Observed { status, recording, selections, is_answerable, missed_its_tests: false };
@@ -174,16 +178,16 @@ impl<'run> Run<'run> {
     fn settings(&self, server: &Server, adapters: &Adapters) -> Settings {
         let variable = |name| self.project.environment.get(name).map(Path::new);
         let temporary = ["/tmp", "/var/tmp"].map(Path::new).into_iter().chain(variable("TMPDIR"));
-        let bytecode = variable("PYTHONPYCACHEPREFIX").filter(|prefix| prefix.is_absolute());
-        let bytecode =
-            bytecode.map(|it| real(it).unwrap_or(it.as_os_str().as_encoded_bytes().into()));
-        let bytecode = bytecode.filter(|it| !self.project.roots.lead_through(it) && it != b"/tmp");
         let interfaces = if_addrs::get_if_addrs().unwrap_or_default();
         Settings {
             roots: self.project.roots.clone(),
             start: self.start,
             temporary: temporary.filter_map(real).collect(),
-            ignored: adapters.folders().filter_map(real).chain(bytecode).collect(),
+            ignored: adapters
+                .folders()
+                .filter_map(real)
+                .chain(caches::find(self.project))
+                .collect(),
             peers: Peers {
                 trusted: self.project.config.trust.iter().chain([&server.name]).cloned().collect(),
                 local: interfaces.iter().map(|interface| interface.ip()).collect(),

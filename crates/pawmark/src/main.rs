@@ -14,7 +14,8 @@ use std::process::ExitCode;
 use clap::Parser;
 use pawmark_engine::invocation::Environment;
 use pawmark_engine::project::Project;
-use pawmark_engine::say;
+use pawmark_engine::shims::Shim;
+use pawmark_engine::{process, say};
 use pawmark_trace::privilege;
 
 use crate::arguments::{Arguments, Command};
@@ -26,6 +27,9 @@ const EXIT_BAD_INPUT: u8 = 2;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
+    if let Some(shim) = Shim::called() {
+        process::exit_like(shim.run());
+    }
     let privileges = privilege::lower();
     let Arguments { command, json } = Arguments::parse();
     let environment = Environment(privileges.environment());

@@ -1,0 +1,39 @@
+//! An adapter for one test that is a whole process.
+
+use std::process::ExitStatus;
+
+use pawmark_core::question::Question;
+
+use crate::channel::{Channel, send};
+use crate::invocation::{Environment, Invocation};
+use crate::process;
+use crate::signals::Relay;
+
+/// Runs the question's only test, with `messages` sent inside it. `None` means that it is skipped.
+pub fn run(
+    channel: &Channel,
+    question: Question,
+    messages: &[&[&str]],
+    invocation: &Invocation,
+    environment: &Environment,
+) -> Option<ExitStatus> {
+    let name = question.tests[0].clone();
+    let answer = channel.ask(question);
+    if !answer.skip.is_empty() {
+        return None;
+    }
+    let relay = if answer.recording { Relay::start().ok() } else { None };
+    let Some(mut relay) = relay else {
+        return Some(process::replace_with(invocation, environment));
+    };
+    send(&["enter", &format!("test:{name}")]);
+    messages.iter().for_each(|message| send(message));
+    let status = process::supervise(process::command(invocation, environment), &mut relay)
+        .unwrap_or_else(|error| process::not_started(invocation, &error));
+    send(&[if status.success() { "passed" } else { "failed" }, &name]);
+    // A test that was stopped for taking too long may still exit with 0.
+    if relay.was_signalled {
+        send(&["doubt", &name]);
+    }
+    Some(status)
+}
