@@ -30,6 +30,12 @@ RAN = {
     ".java": 'try (java.io.Writer log = new java.io.FileWriter("{log}", true)) '
     '{{ log.write("{name} "); }} catch (java.io.IOException e) {{ throw new Error(e); }}',
     ".kt": 'java.io.File("{log}").appendText("{name} ")',
+    ".go": 'if log, err := os.OpenFile("{log}", os.O_APPEND|os.O_WRONLY, 0); err == nil '
+    '{{ log.WriteString("{name} ") }}',
+    ".rs": 'std::io::Write::write_all(&mut std::fs::File::options().append(true).open("{log}")'
+    '.unwrap(), b"{name} ").unwrap()',
+    ".c": '{{ FILE *log = fopen("{log}", "a"); fputs("{name} ", log); fclose(log); }}',
+    ".cc": 'std::ofstream("{log}", std::ios::app) << "{name} "',
     ".sh": 'echo {name} >> "{log}"',
 }
 
@@ -38,6 +44,14 @@ def cannot_run(why):
     if os.environ.get("CI"):
         pytest.fail(why)
     pytest.skip(f"NOT RUN: {why}")
+
+
+def installed(program, tool=None):
+    """The folder of a program: in one of the tools that scripts/setup installs, or else on PATH."""
+    found = shutil.which(program, path=TOOLS / (tool or program) / "bin") or shutil.which(program)
+    if not found:
+        cannot_run(f"{program} is not installed; scripts/test installs it, or says what that needs")
+    return Path(found).parent
 
 
 @functools.cache
@@ -91,6 +105,9 @@ class Project:
             OUTSIDE=str(scratch / "outside"),
             LANG="C.UTF-8",
         )
+
+    def add_to_path(self, folder):
+        self.env["PATH"] = f"{folder}:{self.env['PATH']}"
 
     def write(self, files):
         for name, text in files.items():
@@ -148,6 +165,11 @@ class Project:
         """Runs the tests, and checks that a second run has nothing to do."""
         self.expect(names, command)
         self.expect("", command)
+
+    def expect_no_start(self, command=None):
+        """A build's first run changes what its second finds, so this allows for one more."""
+        self.expect("", command)
+        assert "nothing changed" in self.expect("", command).err
 
     def report(self, *arguments):
         return json.loads(self.shell(f"pawmark --json {shlex.join(arguments)}").out)

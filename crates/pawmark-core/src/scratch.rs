@@ -33,7 +33,7 @@ pub fn role_of(name: &[u8]) -> Role {
     match name {
         b".pawmark" | b"__pycache__" | b".pytest_cache" | b".hypothesis" => Role::Ignored,
         b"surefire-reports" | b"failsafe-reports" => Role::Ignored,
-        b".vite-temp" => Role::Ignored,
+        b".vite-temp" | b".rustc_info.json" => Role::Ignored,
         _ if IGNORED_STARTS.iter().any(|start| name.starts_with(start.as_bytes())) => Role::Ignored,
         // What Surefire tells a JVM, as in `surefire_0-20260101120000_2tmp`.
         _ if name.starts_with(b"surefire") && name.ends_with(b"tmp") => Role::Ignored,

@@ -13,7 +13,7 @@ use serde::Serialize;
 
 use crate::project::{self, Project};
 use crate::run::tracer_name;
-use crate::{config, inject};
+use crate::{config, inject, shims};
 
 #[derive(Debug, Serialize)]
 pub struct Check {
@@ -61,6 +61,7 @@ pub fn diagnose(project: Result<Project, project::Error>, privileges: &Privilege
                 records,
                 check("pytest", pytest(&project)),
                 check("jvm", jvm(&project)),
+                check("shims", shims(&project)),
             ]);
         }
         Err(error) => {
@@ -141,6 +142,14 @@ fn pytest(project: &Project) -> Result<String, Unavailable> {
             format!("{found} counts as one test"),
             "Use pytest 7 to 9 on Python 3.9 or later.",
         ))
+    }
+}
+
+fn shims(project: &Project) -> Result<String, Unavailable> {
+    match shims::expose(project, &mut project.environment.clone()) {
+        None => Ok("not needed, since none of go, cargo, ctest and node is on PATH".into()),
+        Some(Ok(folder)) => Ok(format!("for {}", shims::tools_in(&folder).join(", "))),
+        Some(Err(fix)) => Err(broken("they have no place", &format!("Please {fix}."))),
     }
 }
 

@@ -37,6 +37,10 @@ pub fn expose(project: &Project, environment: &mut Environment) -> Option<io::Re
     Some(folder)
 }
 
+pub fn tools_in(folder: &Path) -> Vec<&'static str> {
+    TOOLS.iter().map(|it| it.0).filter(|name| found(folder, name).is_some()).collect()
+}
+
 /// Also true for the folder of another run, or of another copy of Pawmark.
 pub fn holds_shims(folder: &Path) -> bool {
     let name = folder.file_name().map(OsStr::as_bytes).unwrap_or_default();

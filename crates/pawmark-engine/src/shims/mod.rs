@@ -17,7 +17,7 @@ use std::{env, fs, iter};
 
 use pawmark_trace::privilege;
 
-pub(crate) use self::folder::expose;
+pub(crate) use self::folder::{expose, tools_in};
 pub(crate) use self::misses::{GO_USED_ITS_CACHE, go_may_have_used_its_cache, tell_of_misses};
 use self::tool::Tool;
 use crate::invocation::{Environment, Invocation, Mode};

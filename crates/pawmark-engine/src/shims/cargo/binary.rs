@@ -21,7 +21,8 @@ const DEMANDING_FLAGS: [&str; 6] = ["--bench", "--format", "--help", "--list", "
 /// Cargo ends the name with a hash of how it was built. Doctests are called `rust_out`.
 pub fn is_test_binary(name: &str) -> bool {
     let hash = name.rsplit_once('-').map_or("", |(_, hash)| hash);
-    hash.len() == 16 && hash.bytes().all(|byte| byte.is_ascii_hexdigit())
+    let is_hash = hash.len() == 16 && hash.bytes().all(|byte| byte.is_ascii_hexdigit());
+    is_hash && !name.starts_with("build_script_")
 }
 
 pub fn wrap(invocation: &Invocation, outer: &Environment) -> ExitStatus {

@@ -3,8 +3,10 @@
 
 #define _GNU_SOURCE
 #include <dlfcn.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <spawn.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,7 +25,8 @@ static int (*real_execvp)(const char *, char *const[]);
 // A launcher, such as a script that pip installs, must hand the hook on.
 static bool is_ctest(void) {
     char path[PATH_MAX] = "";
-    const char *name = readlink("/proc/self/exe", path, sizeof path - 1) > 0 ? strrchr(path, '/') : 0;
+    const char *name =
+        readlink("/proc/self/exe", path, sizeof path - 1) > 0 ? strrchr(path, '/') : 0;
     return name && strncmp(name, "/ctest", strlen("/ctest")) == 0;
 }
 
@@ -81,6 +84,13 @@ static void mark(char *const arguments[]) {
         else if (matches && *line == MARKER && !*next)
             (void)!access(text, F_OK);
     }
+}
+
+// Newer versions of libuv prefer posix_spawn, whose child runs no code of ours. On this error they
+// fork instead. Nothing else in CTest calls it.
+int posix_spawnattr_init(posix_spawnattr_t *attributes) {
+    int (*real)(posix_spawnattr_t *) = dlsym(RTLD_NEXT, "posix_spawnattr_init");
+    return table ? ENOSYS : real(attributes);
 }
 
 int execvp(const char *program, char *const arguments[]) {

@@ -5,6 +5,7 @@ mod listing;
 mod options;
 mod outcomes;
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs;
 use std::path::Path;
@@ -18,11 +19,11 @@ pub use self::hook::HOOK;
 use self::hook::Hook;
 use self::listing::{Names, Test};
 use self::options::Options;
-use super::{SKIPPED, Tool};
+use super::Tool;
 use crate::channel::{Channel, send};
 use crate::invocation::{Environment, as_text};
 use crate::signals::Relay;
-use crate::{inject, process, say, summary};
+use crate::{inject, process, say};
 
 const NO_LISTING: &str =
     "it does not list them, which needs CMake 3.14 or later and output that is not quiet";
@@ -101,7 +102,9 @@ impl Ctest<'_> {
         if !skipped.is_empty() {
             match self.without(&skipped, names) {
                 Some(Rest::Nothing) => {
-                    say(format_args!("each of CTest's {} {SKIPPED}", summary::tests(tests.len())));
+                    say(
+                        "ctest has nothing to run, since nothing that its tests touched has changed",
+                    );
                     return ExitStatus::default();
                 }
                 Some(Rest::Numbers(numbers)) => arguments = self.options.with(&["-I", &numbers]),
@@ -187,7 +190,7 @@ enum Rest {
 /// The tests of each fixture, and each test with those that it depends on.
 fn together(tests: &[Test]) -> Vec<Vec<usize>> {
     let positions: FxHashMap<&str, usize> = tests.iter().map(|it| &*it.name).zip(0..).collect();
-    let mut fixtures = std::collections::BTreeMap::<&str, Vec<usize>>::new();
+    let mut fixtures = BTreeMap::<&str, Vec<usize>>::new();
     let mut sets = Vec::new();
     for (position, test) in tests.iter().enumerate() {
         let roles = ["FIXTURES_SETUP", "FIXTURES_REQUIRED", "FIXTURES_CLEANUP"];
