@@ -247,9 +247,11 @@ impl Attribution {
         let name = Name { kind: Kind::Test, name };
         self.leave(actor, runner, &name);
         let runs = self.runs_of(runner, &name);
-        for (position, (runner, scope)) in runs.iter().copied().enumerate() {
-            // A run that was cut short shares the outcome of the next, so it needs its inputs too.
-            self.drafts.rest(scope, runs[(position + 1) % runs.len()].1);
+        // One outcome speaks for all these runs, so none of them may vouch for the test alone.
+        for (one, next) in runs.iter().zip(runs.iter().cycle().skip(1)) {
+            self.drafts.rest(one.1, next.1);
+        }
+        for (runner, scope) in runs {
             self.runners[runner].open.retain(|open| *open != scope);
             let whole = !self.overflowed;
             if let Some(test) = self.test_of(scope) {
