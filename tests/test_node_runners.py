@@ -39,8 +39,10 @@ def test_test_files_come_and_go_alone(each):
     shop(each).record("a b")
     each.tests(c="")
     each.expect("c")
-    each.edit("echo '// More.' >> c.test.js; rm a.test.js; echo > notes.md")
-    each.expect("c")
+    each.edit("echo '// More.' >> a.test.js; echo > notes.md")
+    each.expect("a")
+    each.edit("rm a.test.js")
+    each.expect("")
 
 
 def test_a_variable_selects_its_readers(each):
@@ -53,7 +55,9 @@ def test_a_variable_selects_its_readers(each):
 
 
 def test_going_through_all_variables_counts_them_all(each):
-    each.tests(a="", b="assert(!('NEW' in structuredClone(process.env)));", c="({ ...process.env });")
+    # Jest 30 has variables that cannot be cloned.
+    copy = "Object.assign({}, process.env)" if each.runner.kind == "jest" else "structuredClone(process.env)"
+    each.tests(a="", b=f"assert(!('NEW' in {copy}));", c="({ ...process.env });")
     each.record("a b c")
     each.env["NEW"] = "1"
     each.expect("b c", code=1)

@@ -17,12 +17,18 @@ const IDLE = `$0 _ b bail c color diff diffs exclude exit extension files full-t
 const HOOKS = ["_beforeAll", "_beforeEach", "_afterEach", "_afterAll"];
 const SHARED_FILES = "the list of files that set Mocha up";
 
+/** The files that added a hook to the root suite. @type {Set<string>} */
+const hooked = new Set();
+
 /** @param {string} script */
 function start(script) {
   const version = runner.fittingVersion("Mocha", script, 10, 12);
   if (!version) return;
   // The variables stay for now: Mocha starts itself again if it has flags for Node.js.
   runner.join("Mocha");
+  runner.wrap(require("node:child_process"), "spawn", (call, [, words]) =>
+    /\/mocha\/lib\/cli\/cli/.test(String(words)) ? runner.within("runner", call) : call(),
+  );
   /** @type {import("./hooks.cjs").Manner} */
   const manner = { probes: !runner.isUnderCoverage(), shared: true, tests: [] };
   probes.state.outlastsTest = true;
@@ -43,6 +49,12 @@ function patch(prototype, manner, version) {
     injection.hide();
     manner.tests.push(...mocha.files.map((/** @type {string} */ file) => runner.within("aside", () => realpathSync(file))));
     modules.followEsm(manner);
+    const countHooks = () => HOOKS.flatMap((kind) => mocha.suite[kind]).length;
+    let hooks = countHooks();
+    mocha.suite.on("post-require", (/** @type {unknown} */ _, /** @type {string} */ file) => {
+      if (countHooks() > hooks) hooked.add(file);
+      hooks = countHooks();
+    });
     mocha.suite.on("pre-require", (/** @type {unknown} */ _, /** @type {string} */ file) => {
       const path = manner.tests[mocha.files.indexOf(file)];
       const scope = sources.scopeOf(path);
@@ -79,7 +91,6 @@ function patch(prototype, manner, version) {
 /** Takes the skipped files out, and returns the others by Mocha's name for them.
  * @param {any} mocha @param {string[]} paths @param {string} version */
 function choose({ suite, files, options }, paths, version) {
-  const hooked = new Set(HOOKS.flatMap((kind) => suite[kind]).map((hook) => hook.file));
   /** @type {Map<string, File>} */
   const found = new Map();
   const shared = [];

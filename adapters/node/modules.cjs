@@ -2,6 +2,7 @@
 "use strict";
 
 const Module = /** @type {any} */ (require("node:module"));
+const { tmpdir } = require("node:os");
 const { pathToFileURL } = require("node:url");
 const { mark, send } = require("./channel.cjs");
 const hooks = require("./hooks.cjs");
@@ -16,6 +17,8 @@ const MEMORY = "module:any module";
 /** @param {hooks.Manner} manner */
 function followCommonJs(manner) {
   probes.install(globalThis, Function);
+  // tsx lists its cache in order to trim it.
+  mark("temporary", `${tmpdir()}/tsx-${process.geteuid?.()}`);
   send(["uses", hooks.RESOLVER], ...(manner.shared ? [["holds", MEMORY], ["uses", MEMORY]] : []));
   /** By folder and request, as Node.js caches them. @type {Map<string, string>} */
   const resolved = new Map();

@@ -5,7 +5,7 @@
 const { mark, send } = require("./channel.cjs");
 
 const TAG_DIGITS = 8;
-const INSERTION = /\/\*<\$\*\/.*?\/\*\$>\*\//g;
+const INSERTION = /\/\*\$\$(\d+)\*\//;
 const PROBE = /\(\$([0-9a-f]+)\|\|\$\1_\(\)\)(?:\[|\.enter\()(\d+)/;
 
 /**
@@ -127,13 +127,19 @@ function flagsOf(name, table) {
 const { parse } = JSON;
 
 /** A function's text may be run elsewhere, as in a browser, so reading it counts as a call.
- * @param {string} insertion */
-function takeOut(insertion) {
-  const [, name, number] = PROBE.exec(insertion) ?? [];
-  const flags = modules.get(name);
-  if (flags) flags.hit(Number(number));
-  else if (name) early.set(name, [...(early.get(name) ?? []), Number(number)]);
-  return "";
+ * @param {string} text */
+function withoutProbes(text) {
+  const parts = text.split(INSERTION);
+  let [plain] = parts;
+  for (let at = 1; at < parts.length; at += 2) {
+    const [length, rest] = [Number(parts[at]), parts[at + 1]];
+    const [, name, number] = PROBE.exec(rest.slice(0, length)) ?? [];
+    const flags = modules.get(name);
+    if (flags) flags.hit(Number(number));
+    else if (name) early.set(name, [...(early.get(name) ?? []), Number(number)]);
+    plain += rest.slice(length);
+  }
+  return plain;
 }
 
 /** Lets probed code run in a realm. @param {any} global @param {Function} Function the realm's own */
@@ -144,7 +150,7 @@ function install(global, Function) {
     apply(_, self) {
       /** @type {string} */
       const text = Reflect.apply(native, self === toString ? native : self, []);
-      return text.includes("/*<$*/") ? text.replace(INSERTION, takeOut) : text;
+      return text.includes("/*$$") ? withoutProbes(text) : text;
     },
   });
   Object.defineProperty(Function.prototype, "toString", { value: toString });

@@ -17,6 +17,8 @@ const SKIMS = /^node:(child_process|internal\/(worker|child_process))|\/node_mod
 const RUNNERS = /\/node_modules\/(jest-(runner|util|worker)|mocha|tinypool|vite|vite-node|vitest|yargs-parser)\//;
 /** These ask for the job ids of every CI service, only to choose a reporter. */
 const DETECTORS = /\/node_modules\/(ci-info|std-env)\//;
+/** Addons that resolve and transform modules for a runner. */
+const COMPILERS = /\/node_modules\/@(oxc-[a-z]+|rolldown|rollup|swc|unrs)\//;
 
 const reported = new Set();
 /** @type {WeakMap<object, object>} */
@@ -105,10 +107,10 @@ function start() {
   send(...STEERING.map((name) => ["variable", name]));
   watch(globalThis);
   // A thread gets a copy from native code, and so may an addon.
-  process.on("worker", () => isTesting && mark("environment"));
+  process.on("worker", (worker) => isTesting && worker.constructor.name !== "InternalWorker" && mark("environment"));
   process.dlopen = new Proxy(process.dlopen, {
     apply(open, self, given) {
-      if (isTesting) mark("environment");
+      if (isTesting && !COMPILERS.test(given[1])) mark("environment");
       return Reflect.apply(open, self, given);
     },
   });

@@ -4,6 +4,7 @@
 
 const fs = require("node:fs");
 const Module = require("node:module");
+const { dirname } = require("node:path");
 const { pathToFileURL } = require("node:url");
 const { mark, send } = require("./channel.cjs");
 const injection = require("./injection.cjs");
@@ -13,12 +14,15 @@ const worker = require("./vitest-worker.cjs");
 
 const VITE = "loader:Vite";
 const ESBUILD = "bundler:esbuild";
+const ENDINGS = "/.json/.yaml/.yml/.js/.cjs/.mjs/.ts/.cts/.mts";
 const POOLS = ["forks", "threads", "vmForks", "vmThreads"];
 /** Options that only choose test files, order them or report on them. */
 const IDLE = ["bail", "benchmark", "diff", "logHeapUsage", "maxWorkers", "printConsoleTrace", "root", "sequence", "slowTestThreshold"];
 
 /** @type {worker.Orders | undefined} */
 let orders;
+/** Vitest reads each for the comment that names its environment. @type {Set<string>} */
+const testFiles = new Set();
 
 /** @param {string} script */
 function start(script) {
@@ -55,10 +59,21 @@ async function findClass(folder) {
 function patch(prototype, version) {
   runner.wrap(prototype, "start", (call, _, vitest) => {
     for (const search of ["getRelevantTestSpecifications", "globTestSpecifications"]) {
-      runner.wrap(vitest.specifications, search, aside);
+      runner.wrap(vitest.specifications, search, searching);
     }
-    runner.wrap(vitest.cache?.stats, "populateStats", aside);
+    runner.wrap(vitest.cache?.stats, "populateStats", searching);
     return call();
+  });
+  runner.wrap(prototype, "resolveWorkspaceConfigPath", (call, _, vitest) => {
+    const folder = dirname(vitest.vite.config.configFile ?? `${vitest.config.root}/.`);
+    mark("names", folder, "vitest.workspace/vitest.projects", ENDINGS);
+    return searching(call);
+  });
+  runner.wrap(prototype, "initCoverageProvider", async (call) => {
+    const provider = await call();
+    if (typeof provider?.coverageFilesDirectory === "string") mark("temporary", provider.coverageFilesDirectory);
+    runner.wrap(provider ?? {}, "clean", searching);
+    return provider;
   });
   runner.wrap(prototype, "runFiles", async (call, _, vitest) => {
     if (vitest.config.watch || vitest.config.mode === "benchmark" || vitest.mode === "benchmark") return call();
@@ -96,9 +111,9 @@ function patch(prototype, version) {
 
 let searches = 0;
 
-/** @param {() => Promise<unknown>} search */
-async function aside(search) {
-  if (searches++ === 0) mark("background", "aside");
+/** Vite goes on starting meanwhile, so what is opened still counts. @param {() => Promise<unknown>} search */
+async function searching(search) {
+  if (searches++ === 0) mark("background", "search");
   try {
     return await search();
   } finally {
@@ -118,6 +133,8 @@ function choose(vitest, files, version) {
   /** @type {Record<string, string>} */
   const settings = {};
   for (const { name, serializedConfig, vite } of vitest.projects) {
+    // Vite looks for this while the test files are being searched for.
+    mark("names", vite.config.root, ".postcssrc/postcss.config", ENDINGS);
     const { seed, ...sequence } = serializedConfig.sequence;
     const launch = { file: vite.config.configFile, order: sequence, seed: sequence.shuffle ? seed : undefined };
     settings[worker.settingOf(name)] = runner.describe({ ...serializedConfig, coverage: serializedConfig.coverage.enabled, launch }, IDLE);
@@ -129,6 +146,7 @@ function choose(vitest, files, version) {
   if (!skipped) return files;
   if (coverage.enabled && skipped.size > 0) mark("notice", "coverage counts only the tests that ran; give --all for the total");
   if (!orders) beginServing(vitest);
+  for (const file of known) testFiles.add(file.moduleId);
   // V8 reports coverage by offsets, which probes would move.
   orders = { runner: "vitest", probes: !(coverage.enabled && coverage.provider !== "istanbul") && !runner.isUnderCoverage() };
   return files.filter((file) => !known.includes(file) || !skipped.has(nameOf(file)));
@@ -153,8 +171,9 @@ function beginServing(vitest) {
     }
   }
   runner.wrap(fs.promises, "readFile", async (read, [path, options]) =>
-    loading.delete(path) ? sources.whileLoading(path, () => fs.readFileSync(path, options)) : read(),
+    loading.delete(path) || testFiles.has(path) ? sources.whileLoading(path, () => fs.readFileSync(path, options)) : read(),
   );
+  Module.syncBuiltinESMExports();
   worker.onModule((path, code) => {
     sources.countWhole(path);
     return code;

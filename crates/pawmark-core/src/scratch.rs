@@ -14,11 +14,7 @@ const IGNORED_STARTS: &[&str] = &[
     ".attach_pid",
     ".java_pid",
     "gradle-worker-classpath",
-    "haste-map-",
     "hsperfdata_",
-    "jest-transform-cache-",
-    "node-compile-cache",
-    "perf-cache-",
     "pytest-cache-files-",
     "surefireargs",
     "surefirebooter",
@@ -33,11 +29,11 @@ pub fn role_of(name: &[u8]) -> Role {
     match name {
         b".pawmark" | b"__pycache__" | b".pytest_cache" | b".hypothesis" => Role::Ignored,
         b"surefire-reports" | b"failsafe-reports" => Role::Ignored,
-        b".vite-temp" | b".rustc_info.json" => Role::Ignored,
+        b".vite-temp" | b"node-compile-cache" | b".rustc_info.json" => Role::Ignored,
         _ if IGNORED_STARTS.iter().any(|start| name.starts_with(start.as_bytes())) => Role::Ignored,
         // What Surefire tells a JVM, as in `surefire_0-20260101120000_2tmp`.
         _ if name.starts_with(b"surefire") && name.ends_with(b"tmp") => Role::Ignored,
-        _ if is_go_work_folder(name) => Role::Ignored,
+        _ if is_go_work_folder(name) || is_jest_cache(name) => Role::Ignored,
         _ if name.starts_with(b"pytest-of-") => Role::Temporary,
         _ => Role::Plain,
     }
@@ -49,12 +45,20 @@ fn is_go_work_folder(name: &[u8]) -> bool {
     digits.len() > 3 && digits.iter().all(u8::is_ascii_digit)
 }
 
+/// Each ends in a hash.
+fn is_jest_cache(name: &[u8]) -> bool {
+    const STARTS: [&[u8]; 3] = [b"haste-map-", b"jest-transform-cache-", b"perf-cache-"];
+    STARTS.iter().any(|start| name.starts_with(start))
+        && name.last_chunk::<32>().is_some_and(|hash| hash.iter().all(u8::is_ascii_hexdigit))
+}
+
 /// The role of a name in a folder that has a role of its own.
 pub fn role_within(folder: &[u8], inherited: Role, name: &[u8]) -> Role {
     match (inherited, role_of(name)) {
         // Hypothesis replays the failures that are saved there, which may come from a colleague.
         _ if folder == b".hypothesis" && name == b"examples" => Role::Plain,
         _ if folder == b"target" && name == b"surefire" => Role::Ignored,
+        _ if folder == b".cache" && matches!(name, b"@babel" | b"jiti") => Role::Ignored,
         _ if folder == b".vite" && name == b"vitest" => Role::Ignored,
         _ if folder == b"Temporary" && CTEST_LOGS.iter().any(|log| name.starts_with(log)) => {
             Role::Ignored

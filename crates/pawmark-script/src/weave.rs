@@ -1,7 +1,7 @@
 //! Puts a probe at the start of each function of the code that a runner is about to run.
 //!
-//! Every insertion lies between `/*<$*/` and `/*$>*/`, so that the adapter can take it out of a
-//! function's text again, and none adds a line before the end of the code.
+//! Every insertion starts with its length, as in `/*$$12*/`, so that the adapter can take it out of
+//! a function's text again. None adds a line before the end of the code.
 
 use std::collections::BTreeSet;
 
@@ -142,7 +142,7 @@ fn splice(code: &str, mut insertions: Vec<Insertion>) -> String {
     insertions.sort();
     let (mut woven, mut copied) = (String::with_capacity(code.len()), 0);
     for ((offset, _), text) in insertions {
-        woven.extend([&code[copied..offset as usize], "/*<$*/", &text, "/*$>*/"]);
+        woven.extend([&code[copied..offset as usize], &format!("/*$${}*/", text.len()), &text]);
         copied = offset as usize;
     }
     woven + &code[copied..]

@@ -217,7 +217,9 @@ impl Attribution {
         found: Found,
         disk: &mut dyn Disk,
     ) {
-        let reads = matches!(kind, LookupKind::Stat | LookupKind::Open);
+        // Whoever finds no file and then makes it, as with a snapshot, may read it next time.
+        let reads = matches!(kind, LookupKind::Stat | LookupKind::Open)
+            || (kind, found) == (LookupKind::Access, Found::No);
         let aspect = if reads { Aspect::Content } else { Aspect::Kind };
         if let Some(node) = self.reach(actor, path, follow, found, disk) {
             self.see(actor, node, Glance { aspect, found, opened: false }, disk);

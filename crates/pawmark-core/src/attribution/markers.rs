@@ -52,8 +52,8 @@ impl Attribution {
                 }
             }
             Marker::Background(name) => {
-                let scope = name.map(|name| self.named(runner, &name));
-                self.runners[runner].background = scope;
+                let frame = name.map(|name| Frame { scope: self.named(runner, &name), name });
+                self.runners[runner].background = frame;
             }
             Marker::Source(path) => {
                 let node = path.map(|path| self.tree.resolve(&path, true, false, disk).node);

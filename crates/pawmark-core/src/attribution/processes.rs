@@ -54,7 +54,7 @@ pub struct Runner {
     /// Its work that belongs to the command alone.
     pub aside: DraftId,
     /// Where the work of its threads goes, beside the open tests, if they have entered no scope.
-    pub background: Option<DraftId>,
+    pub background: Option<Frame>,
     /// The latest scope of each name.
     pub named: FxHashMap<Name, DraftId>,
     /// The tests and fixtures under way, innermost last.
@@ -110,11 +110,13 @@ impl Attribution {
             return smallvec![process.base];
         };
         let frames = process.threads.get(&actor.thread).map_or(&[][..], |thread| &thread.frames);
-        let own = match frames.iter().rfind(|frame| searching || frame.name.kind != Kind::Search) {
+        let counts = |frame: &&Frame| searching || frame.name.kind != Kind::Search;
+        let own = match frames.iter().rfind(counts) {
             Some(frame) if !self.drafts[frame.scope].is_testing() => return smallvec![frame.scope],
             Some(frame) => frame.scope,
             None if process.base == runner.scope => {
-                runner.background.or(runner.open.last().copied()).unwrap_or(runner.scope)
+                let background = runner.background.as_ref().filter(counts).map(|it| it.scope);
+                background.or(runner.open.last().copied()).unwrap_or(runner.scope)
             }
             None => process.base,
         };
