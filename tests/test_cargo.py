@@ -126,5 +126,23 @@ def test_nextest_selects_single_tests(nextest):
     nextest.expect("a", code=100)
     assert "failed last time" in nextest.shell("pawmark why shop::tests/files.rs::a").out
     nextest.expect("a a", f"{nextest.command} --retries 1 -E 'test(=a)'", code=100)
-    nextest.edit("echo yes > a.txt && echo yes too > b.txt")
+    nextest.edit("printf yes > a.txt && echo yes too > b.txt")
     nextest.expect("b")
+
+
+def test_a_test_that_nextest_stopped_stays_due_although_it_exits_with_0(crate):
+    crate.env["PATH"] += f":{installed('cargo-nextest', 'nextest')}"
+    script = "trap 'exit 0' TERM; sleep 9"
+    start = f'std::process::Command::new("sh").args(["-c", "{script}"])'
+    limit = "filter = 'test(slow)'\nslow-timeout = { period = '500ms', terminate-after = 1 }"
+    crate.write(
+        {
+            "tests/sum.rs": "use std::os::unix::process::CommandExt;\n"
+            f"#[test]\nfn slow() {{ RAN(slow); let _ = {start}.exec(); }}",
+            ".config/nextest.toml": f"[[profile.default.overrides]]\n{limit}",
+            "a.txt": "no",
+        }
+    )
+    crate.command = "cargo nextest run --offline --no-fail-fast"
+    crate.expect("a b slow", code=100)
+    crate.expect("a slow", code=100)

@@ -103,6 +103,13 @@ def test_a_test_sees_no_trace_of_pawmark_and_may_start_itself(module):
     module.expect("door door")
 
 
+def test_a_package_that_leaves_a_child_on_its_output_stays_due(module):
+    body = 'child := exec.Command("sleep", "0.7"); child.Stdout = os.Stdout; child.Start()'
+    module.write({"door/door_test.go": package("door", body)})
+    module.expect("cart door")
+    module.expect("door")
+
+
 def test_a_wrapper_of_the_users_own_stays(module):
     module.write({"wrap.sh": 'RAN(wrap)\nexec "$@"'})
     module.env["GOFLAGS"] += f" '-exec=sh {module.root}/wrap.sh'"

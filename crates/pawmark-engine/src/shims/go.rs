@@ -10,7 +10,7 @@ use pawmark_core::digest::Digest;
 use pawmark_core::injection::ROOT_VARIABLE;
 use pawmark_core::question::Question;
 
-use super::{SKIPPED, Tool};
+use super::{SKIPPED, Tool, leaks};
 use crate::channel::Channel;
 use crate::invocation::{Environment, Invocation, as_text};
 use crate::{inject, process, solo};
@@ -114,12 +114,12 @@ pub fn wrap(invocation: &Invocation, outer: &Environment) -> ExitStatus {
         facts: facts.into(),
         settings: [(BINARY.into(), Digest::of(&binary.unwrap_or_default()).to_string())].into(),
         variables: environment.values(),
-        tests: vec![package],
+        tests: vec![package.clone()],
         all,
         ..Question::default()
     };
     let status = solo::run(&channel, question, &[&["setting", BINARY]], invocation, &environment);
-    status.unwrap_or_else(|| {
+    status.inspect(|_| leaks::doubt_if_leaked(&package)).unwrap_or_else(|| {
         // Go shows this with `-v`, and makes an event of it with `-json`.
         let _ = writeln!(std::io::stdout(), "pawmark: {SKIPPED}");
         ExitStatus::default()

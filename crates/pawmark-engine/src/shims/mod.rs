@@ -5,6 +5,7 @@ mod cargo;
 mod ctest;
 mod folder;
 mod go;
+mod leaks;
 mod misses;
 mod node;
 mod tool;
