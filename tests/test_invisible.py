@@ -285,6 +285,8 @@ def test_a_plain_run_never_loads_probed_bytecode(cached):
     files = [
         it for it in cached.scratch.rglob("*") if it.is_file() and it.suffix not in (".db", ".so")
     ]
+    # The shims are links to the binary.
+    files = [it for it in files if not it.is_symlink()]
     assert {it for it in files if b"\0pawmark" in it.read_bytes()} <= set(bytecode(cached))
     assert "constants: 1\n" in cached.shell(cached.command).out
     assert "constants: 1\n" not in cached.expect("a", flags="--all").out

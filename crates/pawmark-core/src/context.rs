@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::digest::Digest;
+use crate::injection::GO_SETTING;
 use crate::input::{Key, State};
 use crate::text;
 
@@ -49,6 +50,11 @@ pub fn is_volatile(variable: &str) -> bool {
 
 /// The part of a variable that counts. Make's flags hold its jobserver's address, but also `-n`.
 pub fn essence<'text>(name: &str, value: &'text str) -> Option<Cow<'text, str>> {
+    // Pawmark's own setting is new in each run, and other people's adapters do not hide it.
+    if name == "GODEBUG" {
+        let others: Vec<&str> = value.split(',').filter(|it| !it.starts_with(GO_SETTING)).collect();
+        return (!others.is_empty()).then(|| others.join(",").into());
+    }
     if name != "MAKEFLAGS" {
         return Some(value.into());
     }
