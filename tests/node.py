@@ -122,7 +122,9 @@ class Case:
             "3_target": "\n".join([f"RAN({package(name)});", *steps, f"assert.equal({last}, 1);"]),
         }
         top = 'import * as lib from "./lib.js";'
-        tests = {f"{it}.test.js": project.test_file(body, top) for it, body in bodies.items() if body}
+        tests = {
+            f"{it}.test.js": project.test_file(body, top) for it, body in bodies.items() if body
+        }
         lib = f"{tidy(self.lib)}\nexport function other() {{ return 0; }}"
         return {"lib.js": lib, **tests, **(self.files or {})}
 

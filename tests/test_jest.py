@@ -19,7 +19,9 @@ def test_mocks(jest):
     jest.modules({**SHOP, "__mocks__/lib.js": "export const f = () => 5;"})
     jest.tests(f'jest.mock("./lib.js");\n{LIB}', manual="expect(lib.f()).toBe(5);")
     jest.tests(f'jest.mock("./lib.js", () => ({{ f: () => 6 }}));\n{LIB}', factory="lib.f();")
-    jest.tests(LIB, real="expect(lib.f()).toBe(1);", library='expect(require("ms")(1)).toBe("1ms");')
+    jest.tests(
+        LIB, real="expect(lib.f()).toBe(1);", library='expect(require("ms")(1)).toBe("1ms");'
+    )
     jest.record("factory library manual real")
     jest.edit("sed -i 's/return 1/return +1/' lib.js")
     jest.expect("real")
@@ -51,7 +53,9 @@ def test_a_transform_selects_what_it_transformed_despite_the_caches(jest):
     """
     jest.write({"times.js": transform, "rate.cfg": "1", "a.num": "1", "b.num": "1"})
     jest.manifest(jest={"transform": {"\\.num$": "./times.js"}})
-    jest.tests(a='expect(require("./a.num")).toBe(1);', b='expect(require("./b.num")).toBe(1);', c="")
+    jest.tests(
+        a='expect(require("./a.num")).toBe(1);', b='expect(require("./b.num")).toBe(1);', c=""
+    )
     assert jest.shell("jest").code == 0
     jest.record("a b c")
     jest.edit("echo +1 > a.num")
@@ -64,7 +68,7 @@ def test_babels_configuration_selects_its_files(scratch):
     jest = NodeProject(scratch, node.JEST_30)
     jest.tests(a="const h = () => 0; <b />;", b="")
     jest.record("a b")
-    jest.edit("sed -i 's/\"h\"/\"k\"/' babel.config.json")
+    jest.edit('sed -i \'s/"h"/"k"/\' babel.config.json')
     jest.expect("a b", code=1)
 
 

@@ -43,7 +43,9 @@ def test_a_required_file_and_flags_for_node(mocha):
 
 def test_tests_that_a_failure_kept_from_running_stay_due(mocha):
     mocha.command += " --bail"
-    failing = 'describe("s", () => { after(() => assert(fs.existsSync("ok"))); it("t", () => {}); });'
+    failing = (
+        'describe("s", () => { after(() => assert(fs.existsSync("ok"))); it("t", () => {}); });'
+    )
     mocha.tests(a="")
     mocha.modules({"b.test.js": mocha.test_file("RAN(b);", failing)})
     mocha.modules({"c.test.js": 'describe("c", () => it("c", () => { RAN(c); }));'})

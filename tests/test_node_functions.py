@@ -27,7 +27,9 @@ CASES = {
     ),
     "a default that is a function": Case("export function f(g = () => <<1|2>>) { return g(); }"),
     "a line break that ends a statement": Case("export function f() { return<< |\n>>1; }"),
-    "text beyond ASCII before it": Case('const é = "😀";\nexport const f = ["😀😀é", () => <<1|2>>][1];'),
+    "text beyond ASCII before it": Case(
+        'const é = "😀";\nexport const f = ["😀😀é", () => <<1|2>>][1];'
+    ),
     "a directive": Case('export function f() { "use strict"\n return this === 0 ? 0 : <<1|2>> }'),
     "a new helper with its caller": Case(
         "<<|function two() { return 2; }>>\nexport function f() { return <<1|two()>>; }"

@@ -56,7 +56,11 @@ def test_a_variable_selects_its_readers(each):
 
 def test_going_through_all_variables_counts_them_all(each):
     # Jest 30 has variables that cannot be cloned.
-    copy = "Object.assign({}, process.env)" if each.runner.kind == "jest" else "structuredClone(process.env)"
+    copy = (
+        "Object.assign({}, process.env)"
+        if each.runner.kind == "jest"
+        else "structuredClone(process.env)"
+    )
     each.tests(a="", b=f"assert(!('NEW' in {copy}));", c="({ ...process.env });")
     each.record("a b c")
     each.env["NEW"] = "1"
@@ -129,7 +133,9 @@ def test_ways_in(scratch, command):
 def test_workspaces_keep_their_namesakes_apart(scratch):
     project = NodeProject(scratch, node.JEST_29)
     for name in "ab":
-        project.write({f"{name}/package.json": f'{{"name": "{name}", "scripts": {{"test": "jest"}}}}'})
+        project.write(
+            {f"{name}/package.json": f'{{"name": "{name}", "scripts": {{"test": "jest"}}}}'}
+        )
         body = f"RAN({name}); assert.equal(lib.{'f' if name == 'a' else 'g'}(), +{name == 'a':d});"
         top = 'import * as lib from "../lib.js";'
         project.modules({f"{name}/it.test.js": project.test_file(body, top)})
@@ -145,7 +151,9 @@ def test_workspaces_keep_their_namesakes_apart(scratch):
 def test_a_version_that_the_adapter_does_not_fit(scratch):
     project = NodeProject(scratch, node.JEST_29)
     old = "old/node_modules/jest"
-    project.write({f"{old}/package.json": '{"version": "26.6.3"}', f"{old}/bin/jest.js": "RAN(all)"})
+    project.write(
+        {f"{old}/package.json": '{"version": "26.6.3"}', f"{old}/bin/jest.js": "RAN(all)"}
+    )
     said = project.expect("all", f"node {old}/bin/jest.js").err
     assert "the adapter fits Jest 29 to 30, not 26.6.3" in said
     assert "ran the command as one test" in said
@@ -154,7 +162,9 @@ def test_a_version_that_the_adapter_does_not_fit(scratch):
 
 def test_a_loader_of_typescript(scratch):
     project = NodeProject(scratch, node.NODE)
-    project.write({"lib.ts": "export const f = (): number => 1;\nexport const g = (): number => 0;"})
+    project.write(
+        {"lib.ts": "export const f = (): number => 1;\nexport const g = (): number => 0;"}
+    )
     for name, call in ("a", "lib.g() + 1"), ("b", "lib.f()"):
         body = f"RAN({name}); assert.equal({call}, 1);"
         project.write({f"{name}.test.ts": project.test_file(body, 'import * as lib from "./lib";')})

@@ -17,7 +17,9 @@ def vitest(request, scratch):
 def test_pools(vitest, pool):
     vitest.command += f" --pool={pool} --maxWorkers=1"
     vitest.modules({**SHOP, "one.txt": "1"})
-    vitest.tests(LIB, a="lib.g();", b="expect(lib.f()).toBe(+await fs.promises.readFile('one.txt'));")
+    vitest.tests(
+        LIB, a="lib.g();", b="expect(lib.f()).toBe(+await fs.promises.readFile('one.txt'));"
+    )
     vitest.expect("a b")
     vitest.edit("sed -i 's/return 1/return +1/' lib.js")
     vitest.expect("b")
@@ -28,7 +30,9 @@ def test_pools(vitest, pool):
 
 def test_values_are_kept_without_isolation(vitest):
     vitest.command += " --no-isolate --maxWorkers=1"
-    vitest.modules({"lib.js": "let k;\nconst work = () => 1;\nexport const f = () => (k ??= work());"})
+    vitest.modules(
+        {"lib.js": "let k;\nconst work = () => 1;\nexport const f = () => (k ??= work());"}
+    )
     vitest.tests(LIB, a="expect(lib.f()).toBe(1);", b="expect(lib.f()).toBe(1);")
     vitest.record("a b")
     vitest.edit("sed -i 's/=> 1/=> 2/' lib.js")
@@ -78,8 +82,12 @@ def test_configuration_plugins_and_set_up(vitest):
 
 
 def test_projects_that_share_a_file(vitest):
-    projects = [f'{{ test: {{ name: "{it}", globals: true, env: {{ CALLED: "{it}" }} }} }}' for it in "fg"]
-    vitest.write({"vitest.config.js": f"export default {{ test: {{ projects: [{', '.join(projects)}] }} }}"})
+    projects = [
+        f'{{ test: {{ name: "{it}", globals: true, env: {{ CALLED: "{it}" }} }} }}' for it in "fg"
+    ]
+    vitest.write(
+        {"vitest.config.js": f"export default {{ test: {{ projects: [{', '.join(projects)}] }} }}"}
+    )
     vitest.modules(SHOP)
     vitest.tests(LIB, a="expect(lib[process.env.CALLED]()).toBeLessThan(2);")
     vitest.record("a a")
@@ -88,7 +96,9 @@ def test_projects_that_share_a_file(vitest):
 
 
 def test_an_unhandled_error_is_not_forgotten_beside_a_failure(vitest):
-    vitest.tests(a="Promise.reject(0); await new Promise((it) => setTimeout(it, 20));", b="assert(0);")
+    vitest.tests(
+        a="Promise.reject(0); await new Promise((it) => setTimeout(it, 20));", b="assert(0);"
+    )
     vitest.expect("a b", code=1)
     vitest.tests(b="")
     vitest.expect("a b", code=1)

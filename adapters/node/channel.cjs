@@ -20,7 +20,10 @@ const token = `${process.pid}-${process.hrtime.bigint()}`;
 /** mock-fs replaces the functions that `fs` itself calls. @returns {(path: string | Buffer) => unknown} */
 function findLookUp() {
   const flags = `${process.execArgv} ${process.env.NODE_OPTIONS}`;
-  if (process.env.NODE_PENDING_DEPRECATION || /-(pending-deprecation|(experimental-)?permission)/.test(flags)) {
+  if (
+    process.env.NODE_PENDING_DEPRECATION ||
+    /-(pending-deprecation|(experimental-)?permission)/.test(flags)
+  ) {
     return existsSync;
   }
   const binding = /** @type {any} */ (process).binding?.("fs");
@@ -29,8 +32,9 @@ function findLookUp() {
 
 /** @param {...string[]} messages */
 function send(...messages) {
-  const escape = (/** @type {string} */ field) => field.replace(/[\\\t\n\0]/g, (it) => ESCAPES[it]);
-  const text = messages.map((fields) => fields.map(escape).join("\t")).join("\n");
+  const escaped = (/** @type {string} */ field) =>
+    field.replace(/[\\\t\n\0]/g, (it) => ESCAPES[it]);
+  const text = messages.map((fields) => fields.map(escaped).join("\t")).join("\n");
   if (text.length * 3 <= PIECE_BYTES) {
     lookUp(`${PREFIX}=${text}`);
     return;
@@ -69,7 +73,8 @@ function request(prefix, message) {
       const piece = Buffer.allocUnsafe(1 << 16);
       const length = readSync(handle.fd, piece, 0, piece.length, null);
       pieces.push(piece.subarray(0, length));
-      if (length === 0 || piece[length - 1] === NEWLINE) return parse(Buffer.concat(pieces).toString());
+      if (length === 0 || piece[length - 1] === NEWLINE)
+        return parse(Buffer.concat(pieces).toString());
     }
   } catch {
     return undefined;

@@ -27,7 +27,8 @@ function pathOf(url) {
  * @param {string} path @param {string} code @param {Manner} manner */
 function account(path, code, { probes, shared, tests }) {
   const [isTest, scope] = [tests.includes(path), sources.scopeOf(path)];
-  const isDivided = sources.isOwn(path) && (isTest ? shared : probes && sources.mayHaveProbes(path));
+  const isDivided =
+    sources.isOwn(path) && (isTest ? shared : probes && sources.mayHaveProbes(path));
   const woven = isDivided ? sources.weave(path, code, { shared }) : undefined;
   followed.add(path);
   // Pawmark knows what a file does to other modules only if it can divide it.
@@ -50,8 +51,13 @@ function link(context, resolution, { tests }) {
 /** @param {string} path @param {any} loaded @param {Manner} manner */
 function finish(path, loaded, manner) {
   // The loader of CommonJS has it next.
-  if (loaded.format === "commonjs" && (loaded.source == null || "registerHooks" in require("node:module"))) return loaded;
-  const code = typeof loaded.source === "string" ? loaded.source : Buffer.from(loaded.source ?? "").toString();
+  if (
+    loaded.format === "commonjs" &&
+    (loaded.source == null || "registerHooks" in require("node:module"))
+  )
+    return loaded;
+  const code =
+    typeof loaded.source === "string" ? loaded.source : Buffer.from(loaded.source ?? "").toString();
   const woven = account(path, code, manner);
   return woven === code ? loaded : { ...loaded, source: woven };
 }
@@ -63,13 +69,21 @@ function synchronous(manner) {
     /** @param {string} request @param {any} context @param {Function} next */
     resolve(request, context, next) {
       if (!isImport(context)) return next(request, context);
-      return link(context, sources.within(RESOLVER, () => next(request, context)), manner);
+      return link(
+        context,
+        sources.within(RESOLVER, () => next(request, context)),
+        manner,
+      );
     },
     /** @param {string} url @param {any} context @param {Function} next */
     load(url, context, next) {
       const path = pathOf(url);
       if (!path || !isImport(context)) return next(url, context);
-      return finish(path, sources.within("runner", () => sources.whileLoading(path, () => next(url, context))), manner);
+      return finish(
+        path,
+        sources.within("runner", () => sources.whileLoading(path, () => next(url, context))),
+        manner,
+      );
     },
   };
 }

@@ -17,9 +17,14 @@ export function initialize(given) {
   Object.assign(own, given.own);
   mark("enter", hooks.RESOLVER);
   const { readFile } = fs.promises;
-  /** @type {any} */ (fs.promises).readFile = async (/** @type {any} */ file, /** @type {any} */ options) => {
+  /** @type {any} */ (fs.promises).readFile = async (
+    /** @type {any} */ file,
+    /** @type {any} */ options,
+  ) => {
     const path = hooks.pathOf(String(file)) ?? file;
-    return loading.delete(path) ? whileLoading(path, () => fs.readFileSync(file, options)) : readFile(file, options);
+    return loading.delete(path)
+      ? whileLoading(path, () => fs.readFileSync(file, options))
+      : readFile(file, options);
   };
 }
 

@@ -3,7 +3,9 @@
 
 /** Not the one that is watched. */
 const real = process.env;
-const own = /** @type {Record<string, string>} */ (Object.fromEntries(Object.entries(real).filter(([name]) => name.startsWith("PAWMARK_"))));
+const own = /** @type {Record<string, string>} */ (
+  Object.fromEntries(Object.entries(real).filter(([name]) => name.startsWith("PAWMARK_")))
+);
 const option = own.PAWMARK_NODE ?? "";
 
 /** A list, its separator, and which of its entries are Pawmark's. @type {[string, string, (entry: string) => boolean][]} */
@@ -30,7 +32,9 @@ function hide(variables = real) {
 
 /** The variables for a worker that is to load the adapter. @param {unknown} given @param {object} orders */
 function forWorker(given, orders) {
-  const variables = /** @type {NodeJS.ProcessEnv} */ (typeof given === "object" && given !== process.env ? given : real);
+  const variables = /** @type {NodeJS.ProcessEnv} */ (
+    typeof given === "object" && given !== process.env ? given : real
+  );
   const NODE_OPTIONS = [option, variables.NODE_OPTIONS].filter(Boolean).join(" ");
   return { ...variables, ...own, NODE_OPTIONS, PAWMARK_WORKER: JSON.stringify(orders) };
 }

@@ -23,7 +23,9 @@ let stretches = 0;
 function prepare() {
   probes.install(globalThis, Function);
   mark("uses", RESOLVER);
-  runner.wrap(Module.prototype, "load", (call) => (test?.isSettingUp === false ? runner.within("runner", call) : call()));
+  runner.wrap(Module.prototype, "load", (call) =>
+    test?.isSettingUp === false ? runner.within("runner", call) : call(),
+  );
   runner.afterLoading([
     [/\/jest-resolve\/build\/index\.js$/, (module) => patchResolver(module.exports.default)],
     [/\/jest-runtime\/build\/index\.js$/, patchRuntime],
@@ -32,20 +34,31 @@ function prepare() {
 
 /** Whether nothing that a test can call lives on after it. @param {any} test */
 function isSealed({ context: { config } }) {
-  return /\/jest-environment-(node|jsdom)\/build\/index\.js$/.test(config.testEnvironment) && !process.versions.pnp;
+  return (
+    /\/jest-environment-(node|jsdom)\/build\/index\.js$/.test(config.testEnvironment) &&
+    !process.versions.pnp
+  );
 }
 
 /** @param {any} config @param {Record<string, string>} projects */
 function settingsOf(config, projects) {
   const project = runner.nameOf(config.rootDir, projects[config.id]) || ".";
-  return [`Jest's configuration for ${project}`, `the manual mocks and named packages of ${project}`];
+  return [
+    `Jest's configuration for ${project}`,
+    `the manual mocks and named packages of ${project}`,
+  ];
 }
 
 /** @param {string} path @param {any} config @param {Orders} orders */
 function begin(path, config, orders) {
   test = { name: runner.nameOf(path, orders.projects[config.id]), path, orders, isSettingUp: true };
   const settings = settingsOf(config, orders.projects).map((name) => ["setting", name]);
-  send(["forgetful"], ...(orders.isolated ? [["isolated"]] : []), ["enter", `test:${test.name}`], ...settings);
+  send(
+    ["forgetful"],
+    ...(orders.isolated ? [["isolated"]] : []),
+    ["enter", `test:${test.name}`],
+    ...settings,
+  );
   sources.countWhole(path);
   send(["enter", "runner"], ["background", "runner"], ["entry", path], ["source", path]);
   runner.renew(false);
@@ -68,7 +81,9 @@ function end() {
 function patchResolver(Resolver) {
   runner.wrap(Resolver, "findNodeModule", (call) => runner.within(RESOLVER, call));
   runner.wrap(Resolver, "findNodeModuleAsync", (call, [, options]) =>
-    options.resolver ? forAllTests(() => runner.within(RESOLVER, call)) : runner.within(RESOLVER, call),
+    options.resolver
+      ? forAllTests(() => runner.within(RESOLVER, call))
+      : runner.within(RESOLVER, call),
   );
   const known = new Set();
   runner.wrap(Resolver, "unstable_shouldLoadAsEsm", (call, [path]) =>
@@ -101,8 +116,13 @@ function patchRuntime(module) {
         if (environment.global.process?.env) variables.watch(environment.global);
         patchLoading(transformer, contents, test.orders.probes ? test.path : undefined);
         // A file may name an environment of its own, which could keep what the test reads.
-        if (test.orders.isolated && !/^(Node|JSDOM)Environment$/.test(environment.constructor.name)) {
-          forAllTests(() => new Promise((resolve) => Object.assign(test ?? {}, { onEnd: resolve })));
+        if (
+          test.orders.isolated &&
+          !/^(Node|JSDOM)Environment$/.test(environment.constructor.name)
+        ) {
+          forAllTests(
+            () => new Promise((resolve) => Object.assign(test ?? {}, { onEnd: resolve })),
+          );
         }
       }
       return Reflect.construct(Runtime, given, target);
@@ -118,7 +138,10 @@ function patchLoading(transformer, contents, testPath) {
     // A type checker reads other modules through this cache.
     if (transforming && path !== transforming && contents.has(path)) mark("whole", path);
     if (transforming === undefined && !contents.has(path) && sources.isOwn(path)) {
-      contents.set(path, sources.whileLoading(path, () => readFileSync(path, "utf8")));
+      contents.set(
+        path,
+        sources.whileLoading(path, () => readFileSync(path, "utf8")),
+      );
     }
     return call();
   });
@@ -126,7 +149,8 @@ function patchLoading(transformer, contents, testPath) {
   function transform(path, call) {
     // A transformer keeps its configuration, and whatever else it reads, for all its files.
     const tool = transformer.shouldTransform(path) && transformer._getTransformPath?.(path);
-    const scope = typeof tool === "string" ? `module:the transformer ${runner.nameOf(tool)}` : "runner";
+    const scope =
+      typeof tool === "string" ? `module:the transformer ${runner.nameOf(tool)}` : "runner";
     transforming = path;
     try {
       mark("uses", scope);
@@ -141,11 +165,15 @@ function patchLoading(transformer, contents, testPath) {
       sources.countWhole(path);
       return result;
     }
-    const map = () => (result.sourceMapPath ? readFileSync(result.sourceMapPath, "utf8") : undefined);
+    const map = () =>
+      result.sourceMapPath ? readFileSync(result.sourceMapPath, "utf8") : undefined;
     return { ...result, code: sources.load(path, result.code, { map }) };
   }
-  const matters = (/** @type {string} */ path) => sources.isOwn(path) || transformer.shouldTransform(path);
-  runner.wrap(transformer, "transform", (call, [path]) => (matters(path) ? account(path, transform(path, call)) : call()));
+  const matters = (/** @type {string} */ path) =>
+    sources.isOwn(path) || transformer.shouldTransform(path);
+  runner.wrap(transformer, "transform", (call, [path]) =>
+    matters(path) ? account(path, transform(path, call)) : call(),
+  );
   runner.wrap(transformer, "transformAsync", async (call, [path]) =>
     matters(path) ? account(path, await forAllTests(() => transform(path, call))) : call(),
   );

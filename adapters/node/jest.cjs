@@ -9,12 +9,22 @@ const sandbox = require("./jest-sandbox.cjs");
 const runner = require("./runner.cjs");
 
 /** Options that only choose test files, order them or report on them. */
-const IDLE = `bail changedFilesWithAncestor changedSince collectCoverageFrom coverageDirectory coverageReporters
+const IDLE =
+  `bail changedFilesWithAncestor changedSince collectCoverageFrom coverageDirectory coverageReporters
   coverageThreshold expand filter findRelatedTests forceExit json lastCommit logHeapUsage maxWorkers noSCM noStackTrace
   nonFlagArgs notify notifyMode onlyChanged onlyFailures outputFile passWithNoTests projects reporters runInBand
   runTestsByPath seed shard showSeed silent skipFilter testFailureExitCode testPathPattern testPathPatterns
-  testResultsProcessor testSequencer useStderr verbose watchPlugins watchman workerIdleMemoryLimit`.split(/\s+/);
-const IDLE_IN_PROJECT = ["cacheDirectory", "coverageDirectory", "id", "reporters", "silent", "verbose"];
+  testResultsProcessor testSequencer useStderr verbose watchPlugins watchman workerIdleMemoryLimit`.split(
+    /\s+/,
+  );
+const IDLE_IN_PROJECT = [
+  "cacheDirectory",
+  "coverageDirectory",
+  "id",
+  "reporters",
+  "silent",
+  "verbose",
+];
 
 /** @type {sandbox.Orders | undefined} */
 let orders;
@@ -60,7 +70,8 @@ function patchRunner(module, version) {
   /** By runner: Jest's own listeners for results. @type {WeakMap<object, Function[]>} */
   const listeners = new WeakMap();
   runner.wrap(prototype, "on", (call, [event, listener], self) => {
-    if (event === "test-file-success") listeners.set(self, [...(listeners.get(self) ?? []), listener]);
+    if (event === "test-file-success")
+      listeners.set(self, [...(listeners.get(self) ?? []), listener]);
     return call();
   });
   runner.wrap(prototype, "runTests", async (call, [tests, watcher, options], self) => {
@@ -68,20 +79,30 @@ function patchRunner(module, version) {
     const reporters = listeners.get(self);
     if (!reporters || global.watch || global.watchAll) return call();
     const projects = labels(tests);
-    const nameOf = (/** @type {any} */ test) => runner.nameOf(test.path, projects[test.context.config.id]);
+    const nameOf = (/** @type {any} */ test) =>
+      runner.nameOf(test.path, projects[test.context.config.id]);
     const skipped = ask(global, tests, nameOf, projects, version);
     if (!skipped) return call();
 
     const { createEmptyTestResult } = createRequire(module.filename)("@jest/test-result");
     for (const test of tests.filter((/** @type {any} */ it) => skipped.has(nameOf(it)))) {
-      for (const report of reporters) await report([test, skippedResult(createEmptyTestResult(), test)]);
+      for (const report of reporters)
+        await report([test, skippedResult(createEmptyTestResult(), test)]);
     }
     const due = tests.filter((/** @type {any} */ it) => !skipped.has(nameOf(it)));
     // V8 reports coverage by offsets, which probes would move.
-    const probes = !(global.collectCoverage && global.coverageProvider === "v8") && !runner.isUnderCoverage();
+    const probes =
+      !(global.collectCoverage && global.coverageProvider === "v8") && !runner.isUnderCoverage();
     // A global set-up may leave a server in this process.
-    const isShared = (options.serial || global.workerThreads) && (global.globalSetup || tests.some((/** @type {any} */ it) => it.context.config.globalSetup));
-    orders = { runner: "jest", probes, projects, isolated: !isShared && tests.every(sandbox.isSealed) };
+    const isShared =
+      (options.serial || global.workerThreads) &&
+      (global.globalSetup || tests.some((/** @type {any} */ it) => it.context.config.globalSetup));
+    orders = {
+      runner: "jest",
+      probes,
+      projects,
+      isolated: !isShared && tests.every(sandbox.isSealed),
+    };
     const stop = follow(self, nameOf, options.serial ? orders : undefined);
     try {
       return due.length > 0 ? await call([due, watcher, options]) : undefined;
@@ -98,9 +119,13 @@ function labels(tests) {
   /** @type {Record<string, string>} */
   const labels = {};
   const seen = new Set();
-  const isAmbiguous = tests.some(({ path, context }) => seen.size === seen.add(`${context.config.displayName?.name} ${path}`).size);
+  const isAmbiguous = tests.some(
+    ({ path, context }) =>
+      seen.size === seen.add(`${context.config.displayName?.name} ${path}`).size,
+  );
   for (const { config } of new Set(tests.map((test) => test.context))) {
-    const portable = () => runner.describe(config, IDLE_IN_PROJECT).replaceAll(injection.own.PAWMARK_ROOT, "");
+    const portable = () =>
+      runner.describe(config, IDLE_IN_PROJECT).replaceAll(injection.own.PAWMARK_ROOT, "");
     const digest = isAmbiguous && createHash("sha256").update(portable()).digest("hex").slice(0, 6);
     labels[config.id] = [config.displayName?.name, digest].filter(Boolean).join(" ");
   }
@@ -120,18 +145,27 @@ function ask(global, tests, nameOf, projects, version) {
   }
   const seed = global.randomize ? { seed: String(global.seed) } : undefined;
   const facts = { Jest: version, "Jest's options": runner.describe(global, IDLE), ...seed };
-  const hasThreshold = global.collectCoverage && Object.keys(global.coverageThreshold ?? {}).length > 0;
+  const hasThreshold =
+    global.collectCoverage && Object.keys(global.coverageThreshold ?? {}).length > 0;
   const all = hasThreshold ? "coverage has a threshold" : undefined;
   const skipped = runner.ask({ tests: tests.map(nameOf), facts, settings, all });
-  if (global.collectCoverage && skipped?.size) mark("notice", "coverage counts only the tests that ran; give --all for the total");
+  if (global.collectCoverage && skipped?.size)
+    mark("notice", "coverage counts only the tests that ran; give --all for the total");
   return skipped;
 }
 
 /** Jest fails a file that has no test at all. @param {object} empty @param {any} test */
 function skippedResult(empty, test) {
   const title = "unchanged since it last passed";
-  const details = { ancestorTitles: [], failureDetails: [], failureMessages: [], numPassingAsserts: 0 };
-  const testResults = [{ ...details, duration: null, fullName: title, location: null, status: "pending", title }];
+  const details = {
+    ancestorTitles: [],
+    failureDetails: [],
+    failureMessages: [],
+    numPassingAsserts: 0,
+  };
+  const testResults = [
+    { ...details, duration: null, fullName: title, location: null, status: "pending", title },
+  ];
   return { ...empty, numPendingTests: 1, skipped: true, testFilePath: test.path, testResults };
 }
 
@@ -139,13 +173,24 @@ function skippedResult(empty, test) {
 function follow(events, nameOf, inBand) {
   /** @param {any} test @param {any} [result] */
   function finish(test, result) {
-    const hasPassed = result?.testResults.length > 0 && !result.numFailingTests && !result.testExecError && !result.leaks;
+    const hasPassed =
+      result?.testResults.length > 0 &&
+      !result.numFailingTests &&
+      !result.testExecError &&
+      !result.leaks;
     const wasRetried = result?.testResults.some((/** @type {any} */ it) => it.invocations > 1);
     if (inBand) sandbox.end();
-    send([hasPassed ? "passed" : "failed", nameOf(test)], ...(wasRetried ? [["doubt", nameOf(test)]] : []));
+    send(
+      [hasPassed ? "passed" : "failed", nameOf(test)],
+      ...(wasRetried ? [["doubt", nameOf(test)]] : []),
+    );
   }
   const stops = [
-    events.on("test-file-start", (/** @type {any[]} */ [test]) => inBand && sandbox.begin(test.path, test.context.config, inBand)),
+    events.on(
+      "test-file-start",
+      (/** @type {any[]} */ [test]) =>
+        inBand && sandbox.begin(test.path, test.context.config, inBand),
+    ),
     events.on("test-file-success", (/** @type {any[]} */ [test, result]) => finish(test, result)),
     events.on("test-file-failure", (/** @type {any[]} */ [test]) => finish(test)),
   ];

@@ -11,7 +11,8 @@ const runner = require("./runner.cjs");
 const sources = require("./sources.cjs");
 
 /** Options that only choose test files, order them or report on them. */
-const IDLE = `$0 _ b bail c color diff diffs exclude exit extension files full-trace fullTrace ignore inline-diffs
+const IDLE =
+  `$0 _ b bail c color diff diffs exclude exit extension files full-trace fullTrace ignore inline-diffs
   inlineDiffs O R recursive reporter reporter-option reporter-options reporterOption reporterOptions rootHooks s S slow
   sort spec watch-ignore watchIgnore`.split(/\s+/);
 const HOOKS = ["_beforeAll", "_beforeEach", "_afterEach", "_afterAll"];
@@ -34,7 +35,10 @@ function start(script) {
   probes.state.outlastsTest = true;
   modules.followCommonJs(manner);
   runner.afterLoading([
-    [/\/mocha\/lib\/cli\/collect-files\.c?js$/, (module) => runner.wrap(module, "exports", (call) => runner.within("aside", call))],
+    [
+      /\/mocha\/lib\/cli\/collect-files\.c?js$/,
+      (module) => runner.wrap(module, "exports", (call) => runner.within("aside", call)),
+    ],
     [/\/mocha\/lib\/mocha\.c?js$/, (module) => patch(module.exports.prototype, manner, version)],
   ]);
 }
@@ -47,7 +51,11 @@ function patch(prototype, manner, version) {
     if (loaded || mocha.options.watch) return call();
     loaded = mocha;
     injection.hide();
-    manner.tests.push(...mocha.files.map((/** @type {string} */ file) => runner.within("aside", () => realpathSync(file))));
+    manner.tests.push(
+      ...mocha.files.map((/** @type {string} */ file) =>
+        runner.within("aside", () => realpathSync(file)),
+      ),
+    );
     modules.followEsm(manner);
     const countHooks = () => HOOKS.flatMap((kind) => mocha.suite[kind]).length;
     let hooks = countHooks();
@@ -69,8 +77,13 @@ function patch(prototype, manner, version) {
     }
   });
   runner.wrap(prototype, "run", (call, _, mocha) => {
-    if (mocha.options.parallel && mocha.options.jobs !== 1) runner.giveUp("Mocha runs with --parallel");
-    const files = mocha === loaded && !mocha.options.delay && !mocha.suite.hasOnly() && choose(mocha, manner.tests, version);
+    if (mocha.options.parallel && mocha.options.jobs !== 1)
+      runner.giveUp("Mocha runs with --parallel");
+    const files =
+      mocha === loaded &&
+      !mocha.options.delay &&
+      !mocha.suite.hasOnly() &&
+      choose(mocha, manner.tests, version);
     loaded &&= true;
     const events = call();
     if (files) follow(events, files);
@@ -120,8 +133,12 @@ function choose({ suite, files, options }, paths, version) {
 /** @param {any} events Mocha's runner @param {Map<string, File>} files */
 function follow(events, files) {
   const grep = (/** @type {any} */ member) =>
-    member.eachTest ? events.grepTotal(member) : events.grepTotal({ eachTest: (/** @type {Function} */ each) => each(member) });
-  const expected = new Map([...files.values()].map((file) => [file, file.members.reduce((sum, it) => sum + grep(it), 0)]));
+    member.eachTest
+      ? events.grepTotal(member)
+      : events.grepTotal({ eachTest: (/** @type {Function} */ each) => each(member) });
+  const expected = new Map(
+    [...files.values()].map((file) => [file, file.members.reduce((sum, it) => sum + grep(it), 0)]),
+  );
   /** @type {File | undefined} */
   let current;
   /** @param {File} [file] */
@@ -142,11 +159,18 @@ function follow(events, files) {
   }
   events.prependListener("suite", (/** @type {any} */ it) => it.parent?.root && enter(fileOf(it)));
   events.prependListener("test", (/** @type {any} */ it) => it.parent?.root && enter(fileOf(it)));
-  events.prependListener("hook", (/** @type {any} */ it) => it.parent?.root && /^"(before|after) all"/.test(it.title) && enter());
+  events.prependListener(
+    "hook",
+    (/** @type {any} */ it) => it.parent?.root && /^"(before|after) all"/.test(it.title) && enter(),
+  );
   for (const event of ["pass", "pending"]) {
-    events.on(event, (/** @type {any} */ it) => Object.assign(fileOf(it) ?? {}, { ended: (fileOf(it)?.ended ?? 0) + 1 }));
+    events.on(event, (/** @type {any} */ it) =>
+      Object.assign(fileOf(it) ?? {}, { ended: (fileOf(it)?.ended ?? 0) + 1 }),
+    );
   }
-  events.on("retry", (/** @type {any} */ it) => Object.assign(fileOf(it) ?? {}, { wasRetried: true }));
+  events.on("retry", (/** @type {any} */ it) =>
+    Object.assign(fileOf(it) ?? {}, { wasRetried: true }),
+  );
   events.on("fail", (/** @type {any} */ it) => {
     for (const file of [fileOf(it), current]) Object.assign(file ?? {}, { hasFailed: true });
   });

@@ -19,7 +19,15 @@ function followCommonJs(manner) {
   probes.install(globalThis, Function);
   // tsx lists its cache in order to trim it.
   mark("temporary", `${tmpdir()}/tsx-${process.geteuid?.()}`);
-  send(["uses", hooks.RESOLVER], ...(manner.shared ? [["holds", MEMORY], ["uses", MEMORY]] : []));
+  send(
+    ["uses", hooks.RESOLVER],
+    ...(manner.shared
+      ? [
+          ["holds", MEMORY],
+          ["uses", MEMORY],
+        ]
+      : []),
+  );
   /** By folder and request, as Node.js caches them. @type {Map<string, string>} */
   const resolved = new Map();
   runner.wrap(Module, "_resolveFilename", (call, [request, parent]) => {
@@ -50,7 +58,13 @@ function followCommonJs(manner) {
   runner.wrap(Module.prototype, "load", (call, [path], module) => {
     const scope = sources.scopeOf(path);
     const { outlastsTest } = probes.state;
-    send(["loads", scope], ["enter", scope], ["uses", MEMORY], ["enter", "runner"], ["source", path]);
+    send(
+      ["loads", scope],
+      ["enter", scope],
+      ["uses", MEMORY],
+      ["enter", "runner"],
+      ["source", path],
+    );
     preparing.push(module);
     runner.renew();
     probes.state.outlastsTest = true;
@@ -66,7 +80,11 @@ function followCommonJs(manner) {
   runner.wrap(Module.prototype, "_compile", (call, [code, path, ...others], module) => {
     if (!endPreparing(module)) return call();
     if (others[0] === "module" && !Module.registerHooks) requireEsm(path, manner);
-    return call([code.includes("__pawmark__(") ? code : hooks.account(path, code, manner), path, ...others]);
+    return call([
+      code.includes("__pawmark__(") ? code : hooks.account(path, code, manner),
+      path,
+      ...others,
+    ]);
   });
 }
 

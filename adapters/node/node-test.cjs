@@ -25,7 +25,8 @@ function start() {
   const manner = { probes: !runner.isUnderCoverage(), shared: false, tests: [path] };
   modules.followCommonJs(manner);
   // A thread for hooks costs as much as a small test, so it is started only for ES modules.
-  if ("registerHooks" in Module || STATIC_IMPORT.test(readFileSync(path, "utf8"))) modules.followEsm(manner);
+  if ("registerHooks" in Module || STATIC_IMPORT.test(readFileSync(path, "utf8")))
+    modules.followEsm(manner);
   runner.wrap(process, "emit", (emit, [event]) => {
     const result = emit();
     if (event === "exit") mark(Number(process.exitCode ?? 0) === 0 ? "passed" : "failed", name);

@@ -14,9 +14,12 @@ function start() {
   if (!isMain || !process.argv[1]) return undefined;
   if (process.env.NODE_TEST_CONTEXT) return require("./node-test.cjs").start();
   const script = realPath(process.argv[1]);
-  if (/\/node_modules\/vitest\/(vitest\.mjs|dist\/cli\.js)$/.test(script)) return require("./vitest.cjs").start(script);
-  if (/\/node_modules\/mocha\/(bin\/|lib\/cli\/cli)/.test(script)) return require("./mocha.cjs").start(script);
-  if (/\/node_modules\/jest(-cli)?\/bin\/jest\.js$/.test(script)) return require("./jest.cjs").start(script, true);
+  if (/\/node_modules\/vitest\/(vitest\.mjs|dist\/cli\.js)$/.test(script))
+    return require("./vitest.cjs").start(script);
+  if (/\/node_modules\/mocha\/(bin\/|lib\/cli\/cli)/.test(script))
+    return require("./mocha.cjs").start(script);
+  if (/\/node_modules\/jest(-cli)?\/bin\/jest\.js$/.test(script))
+    return require("./jest.cjs").start(script, true);
   return awaitJest();
 }
 
@@ -35,7 +38,11 @@ function awaitJest() {
   const load = prototype.load;
   let isWaiting = true;
   prototype.load = function (/** @type {string} */ path) {
-    if (isWaiting && /\/node_modules\/(jest|jest-cli)\/build\/(index|jest)\.js$/.test(path) && process.env.PAWMARK_SOCKET) {
+    if (
+      isWaiting &&
+      /\/node_modules\/(jest|jest-cli)\/build\/(index|jest)\.js$/.test(path) &&
+      process.env.PAWMARK_SOCKET
+    ) {
       isWaiting = false;
       require("./jest.cjs").start(path, false);
     }
@@ -43,4 +50,5 @@ function awaitJest() {
   };
 }
 
-if (process.env.PAWMARK_SOCKET && Number.parseInt(process.versions.node, 10) >= LEAST_VERSION) start();
+if (process.env.PAWMARK_SOCKET && Number.parseInt(process.versions.node, 10) >= LEAST_VERSION)
+  start();

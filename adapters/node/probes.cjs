@@ -8,6 +8,9 @@ const TAG_DIGITS = 8;
 const INSERTION = /\/\*\$\$(\d+)\*\//;
 const PROBE = /\(\$([0-9a-f]+)\|\|\$\1_\(\)\)(?:\[|\.enter\()(\d+)/;
 
+// Tests may replace it.
+const { parse } = JSON;
+
 /**
  * @typedef {object} Probe
  * @property {number[]} units
@@ -88,9 +91,18 @@ class Flags extends Uint8Array {
   /** @param {number} number */
   enter(number) {
     const { keepers } = this.probes[number];
-    if (this.keepers[number] || keepers.some(([, maker]) => maker === null || this.lasting.has(maker))) {
+    if (
+      this.keepers[number] ||
+      keepers.some(([, maker]) => maker === null || this.lasting.has(maker))
+    ) {
       const tags = () => keepers.map(([unit]) => `${this.tag}${unit}+`);
-      const keeper = (this.keepers[number] ??= { tags: tags(), depth: 0, lingers: false, beneath: new Set() });
+      this.keepers[number] ??= {
+        tags: tags(),
+        depth: 0,
+        lingers: false,
+        beneath: new Set(),
+      };
+      const keeper = this.keepers[number];
       if (!reported.has(keeper)) report(keeper, keeper.tags);
       keeper.depth += 1;
       if (!keeping.has(keeper)) {
@@ -124,8 +136,6 @@ function flagsOf(name, table) {
   return flags;
 }
 
-const { parse } = JSON;
-
 /** A function's text may be run elsewhere, as in a browser, so reading it counts as a call.
  * @param {string} text */
 function withoutProbes(text) {
@@ -142,18 +152,18 @@ function withoutProbes(text) {
   return plain;
 }
 
-/** Lets probed code run in a realm. @param {any} global @param {Function} Function the realm's own */
-function install(global, Function) {
+/** Lets probed code run in a realm. @param {any} global @param {Function} functions the realm's own `Function` */
+function install(global, functions) {
   Object.defineProperty(global, "__pawmark__", { value: flagsOf, configurable: true });
-  const native = Function.prototype.toString;
-  const toString = new Proxy(native, {
+  const native = functions.prototype.toString;
+  const value = new Proxy(native, {
     apply(_, self) {
       /** @type {string} */
-      const text = Reflect.apply(native, self === toString ? native : self, []);
+      const text = Reflect.apply(native, self === value ? native : self, []);
       return text.includes("/*$$") ? withoutProbes(text) : text;
     },
   });
-  Object.defineProperty(Function.prototype, "toString", { value: toString });
+  Object.defineProperty(functions.prototype, "toString", { value });
 }
 
 /** Tells that hits go to another scope from now on. Returns what the last one was told. */

@@ -18,7 +18,8 @@ function join(runner, isFirst = true) {
   hello(runner);
   startingVariables = injection.hide(variables.start());
   const preloads = /** @type {any} */ (process)._preload_modules ?? [];
-  if (!isFirst || !String(preloads[0] ?? "pawmark.cjs").endsWith("pawmark.cjs")) mark("environment");
+  if (!isFirst || !String(preloads[0] ?? "pawmark.cjs").endsWith("pawmark.cjs"))
+    mark("environment");
 }
 
 /** The version of the package that holds a file, if the adapter fits it.
@@ -66,8 +67,15 @@ function isUnderCoverage() {
 /** Returns the names of the tests to skip, or nothing if tests are not being recorded.
  * @param {{tests: string[], facts: Record<string, string>, settings?: Record<string, string>, all?: string}} question */
 function ask(question) {
-  const flags = process.execArgv.filter((flag) => !/^--(inspect|test-(concurrency|reporter))/.test(flag));
-  const facts = { "Node.js": process.version, "Node.js flags": flags.join(" "), folder: process.cwd(), ...question.facts };
+  const flags = process.execArgv.filter(
+    (flag) => !/^--(inspect|test-(concurrency|reporter))/.test(flag),
+  );
+  const facts = {
+    "Node.js": process.version,
+    "Node.js flags": flags.join(" "),
+    folder: process.cwd(),
+    ...question.facts,
+  };
   const all = question.all ?? (isUnderCoverage() ? "a coverage tool runs the runner" : undefined);
   const { NODE_TEST_WORKER_ID: _, ...steady } = startingVariables;
   const answer = request("", { ...question, token, facts, all, variables: steady });
@@ -88,7 +96,8 @@ function wrap(owner, name, wrapper) {
   const original = owner[name];
   if (typeof original !== "function") return;
   owner[name] = new Proxy(original, {
-    apply: (_, self, given) => wrapper((others = given) => Reflect.apply(original, self, others), given, self),
+    apply: (_, self, given) =>
+      wrapper((others = given) => Reflect.apply(original, self, others), given, self),
   });
 }
 
@@ -110,7 +119,9 @@ function joinWorkers(entry, orders) {
   /** @param {unknown} script @param {any} options */
   function extended(script, options) {
     const given = entry.test(String(script)) && orders();
-    return given ? { ...options, env: injection.forWorker(options?.env ?? undefined, given) } : undefined;
+    return given
+      ? { ...options, env: injection.forWorker(options?.env ?? undefined, given) }
+      : undefined;
   }
   wrap(require("node:child_process"), "fork", (fork, [script, words, given]) => {
     const options = (words == null || Array.isArray(words)) && extended(script, given);
@@ -119,9 +130,23 @@ function joinWorkers(entry, orders) {
   });
   const threads = /** @type {any} */ (require("node:worker_threads"));
   threads.Worker = new Proxy(threads.Worker, {
-    construct: (Worker, [script, given], target) => Reflect.construct(Worker, [script, extended(script, given) ?? given], target),
+    construct: (Worker, [script, given], target) =>
+      Reflect.construct(Worker, [script, extended(script, given) ?? given], target),
   });
   require("node:module").syncBuiltinESMExports();
 }
 
-module.exports = { joinWorkers, afterLoading, ask, describe, fittingVersion, giveUp, isUnderCoverage, join, nameOf, renew, within, wrap };
+module.exports = {
+  joinWorkers,
+  afterLoading,
+  ask,
+  describe,
+  fittingVersion,
+  giveUp,
+  isUnderCoverage,
+  join,
+  nameOf,
+  renew,
+  within,
+  wrap,
+};

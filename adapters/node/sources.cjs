@@ -14,7 +14,9 @@ const latest = new Map();
 
 /** The path from the project's root, if it lies there. @param {string} path */
 function inProject(path) {
-  return path.startsWith(`${own.PAWMARK_ROOT}/`) ? path.slice(own.PAWMARK_ROOT.length + 1) : undefined;
+  return path.startsWith(`${own.PAWMARK_ROOT}/`)
+    ? path.slice(own.PAWMARK_ROOT.length + 1)
+    : undefined;
 }
 
 /** Whether it is one of the project's own scripts. @param {string} path */
@@ -45,12 +47,18 @@ function inlineMap(code) {
 function weave(path, code, { shared = false, map }) {
   const known = latest.get(path);
   if (known?.[0] === code) return known[1];
-  const { woven } = request("script ", { path, code, shared, map: inlineMap(code) ?? map?.() }) ?? {};
+  const { woven } =
+    request("script ", { path, code, shared, map: inlineMap(code) ?? map?.() }) ?? {};
   latest.set(path, [code, woven?.code]);
   if (!woven) return undefined;
   const tag = woven.name.slice(0, TAG_DIGITS);
   const always = woven.always.map((/** @type {number} */ unit) => tag + unit);
-  send(["enter", scopeOf(path)], ["probed", tag, path, path, ""], ["ran", ...always], ["leave", scopeOf(path)]);
+  send(
+    ["enter", scopeOf(path)],
+    ["probed", tag, path, path, ""],
+    ["ran", ...always],
+    ["leave", scopeOf(path)],
+  );
   return /** @type {string} */ (woven.code);
 }
 

@@ -6,15 +6,21 @@ const { mark, send } = require("./channel.cjs");
 /** Node.js and its libraries read these from native code. */
 const STEERING = [
   ..."HOME ICU_DATA LANG LANGUAGE LC_ALL LC_MESSAGES LD_LIBRARY_PATH LD_PRELOAD".split(" "),
-  ..."NODE_DEBUG NODE_EXTRA_CA_CERTS NODE_ICU_DATA NODE_NO_WARNINGS NODE_OPTIONS NODE_PATH".split(" "),
-  ..."NODE_PENDING_DEPRECATION NODE_PRESERVE_SYMLINKS OPENSSL_CONF SSL_CERT_DIR SSL_CERT_FILE".split(" "),
+  ..."NODE_DEBUG NODE_EXTRA_CA_CERTS NODE_ICU_DATA NODE_NO_WARNINGS NODE_OPTIONS NODE_PATH".split(
+    " ",
+  ),
+  ..."NODE_PENDING_DEPRECATION NODE_PRESERVE_SYMLINKS OPENSSL_CONF SSL_CERT_DIR SSL_CERT_FILE".split(
+    " ",
+  ),
   ..."TEMP TMP TMPDIR TZ UV_THREADPOOL_SIZE".split(" "),
 ];
 
 /** These go through all variables only to set up logging, or for a child, which counts them itself. */
-const SKIMS = /^node:(child_process|internal\/(worker|child_process))|\/node_modules\/(debug|obug)\//;
+const SKIMS =
+  /^node:(child_process|internal\/(worker|child_process))|\/node_modules\/(debug|obug)\//;
 /** A runner copies the variables for its workers, where each read is seen. */
-const RUNNERS = /\/node_modules\/(jest-(runner|util|worker)|mocha|tinypool|vite|vite-node|vitest|yargs-parser)\//;
+const RUNNERS =
+  /\/node_modules\/(jest-(runner|util|worker)|mocha|tinypool|vite|vite-node|vitest|yargs-parser)\//;
 /** These ask for the job ids of every CI service, only to choose a reporter. */
 const DETECTORS = /\/node_modules\/(ci-info|std-env)\//;
 /** Addons that resolve and transform modules for a runner. */
@@ -31,7 +37,8 @@ function caller(callee) {
   const holder = /** @type {{stack?: string}} */ ({});
   try {
     Error.stackTraceLimit = 3;
-    Error.prepareStackTrace = (_, frames) => frames.map((frame) => frame.getFileName()).find(Boolean);
+    Error.prepareStackTrace = (_, frames) =>
+      frames.map((frame) => frame.getFileName()).find(Boolean);
     Error.captureStackTrace(holder, callee);
     return holder.stack ?? "";
   } catch {
@@ -45,7 +52,10 @@ function caller(callee) {
 /** @param {NodeJS.ProcessEnv} variables */
 function watched(variables) {
   // A copy reads every name in order, which says nothing about any one of them.
-  const sweeps = { values: /** @type {unknown[]} */ ([]), descriptors: /** @type {unknown[]} */ ([]) };
+  const sweeps = {
+    values: /** @type {unknown[]} */ ([]),
+    descriptors: /** @type {unknown[]} */ ([]),
+  };
   /** @param {string | symbol} name @param {unknown[]} sweep @param {Function} trap */
   function note(name, sweep, trap) {
     if (sweep.at(-1) === name) {
@@ -107,7 +117,10 @@ function start() {
   send(...STEERING.map((name) => ["variable", name]));
   watch(globalThis);
   // A thread gets a copy from native code, and so may an addon.
-  process.on("worker", (worker) => isTesting && worker.constructor.name !== "InternalWorker" && mark("environment"));
+  process.on(
+    "worker",
+    (worker) => isTesting && worker.constructor.name !== "InternalWorker" && mark("environment"),
+  );
   process.dlopen = new Proxy(process.dlopen, {
     apply(open, self, given) {
       if (isTesting && !COMPILERS.test(given[1])) mark("environment");

@@ -51,7 +51,11 @@ function start(orders) {
       test = name;
       runner.renew(Boolean(name));
       if (name) {
-        send(["enter", `test:${name}`], ["entry", state.filepath], ["setting", settingOf(state.ctx.projectName)]);
+        send(
+          ["enter", `test:${name}`],
+          ["entry", state.filepath],
+          ["setting", settingOf(state.ctx.projectName)],
+        );
         if (earlier && !isIsolating(state)) mark("uses", earlier);
         earlier = `test:${name}`;
       }
@@ -64,7 +68,10 @@ function start(orders) {
 
 /** @param {any} state */
 function isIsolating({ config, ctx }) {
-  return String(ctx.pool).startsWith("vm") || (config.poolOptions?.[ctx.pool]?.isolate ?? config.isolate) !== false;
+  return (
+    String(ctx.pool).startsWith("vm") ||
+    (config.poolOptions?.[ctx.pool]?.isolate ?? config.isolate) !== false
+  );
 }
 
 module.exports = { onModule, settingOf, start };

@@ -17,7 +17,17 @@ const ESBUILD = "bundler:esbuild";
 const ENDINGS = "/.json/.yaml/.yml/.js/.cjs/.mjs/.ts/.cts/.mts";
 const POOLS = ["forks", "threads", "vmForks", "vmThreads"];
 /** Options that only choose test files, order them or report on them. */
-const IDLE = ["bail", "benchmark", "diff", "logHeapUsage", "maxWorkers", "printConsoleTrace", "root", "sequence", "slowTestThreshold"];
+const IDLE = [
+  "bail",
+  "benchmark",
+  "diff",
+  "logHeapUsage",
+  "maxWorkers",
+  "printConsoleTrace",
+  "root",
+  "sequence",
+  "slowTestThreshold",
+];
 
 /** @type {worker.Orders | undefined} */
 let orders;
@@ -37,7 +47,9 @@ function start(script) {
   send(["uses", VITE], ["uses", ESBUILD]);
   // Vitest exports its main class only as a type, so it is looked for before the command starts.
   runner.wrap(Module, "runMain", async (call) => {
-    const Vitest = await findClass(`${script.replace(/(vitest\.mjs|dist\/cli\.js)$/, "")}dist/chunks`);
+    const Vitest = await findClass(
+      `${script.replace(/(vitest\.mjs|dist\/cli\.js)$/, "")}dist/chunks`,
+    );
     if (Vitest?.prototype.runFiles) patch(Vitest.prototype, version);
     else runner.giveUp(`the adapter does not fit Vitest ${version}`);
     return call();
@@ -71,12 +83,14 @@ function patch(prototype, version) {
   });
   runner.wrap(prototype, "initCoverageProvider", async (call) => {
     const provider = await call();
-    if (typeof provider?.coverageFilesDirectory === "string") mark("temporary", provider.coverageFilesDirectory);
+    if (typeof provider?.coverageFilesDirectory === "string")
+      mark("temporary", provider.coverageFilesDirectory);
     runner.wrap(provider ?? {}, "clean", searching);
     return provider;
   });
   runner.wrap(prototype, "runFiles", async (call, _, vitest) => {
-    if (vitest.config.watch || vitest.config.mode === "benchmark" || vitest.mode === "benchmark") return call();
+    if (vitest.config.watch || vitest.config.mode === "benchmark" || vitest.mode === "benchmark")
+      return call();
     /** @type {any[]} */
     const due = [];
     runner.wrap(vitest.config.sequence.sequencer.prototype, "sort", async (sort) => {
@@ -84,7 +98,8 @@ function patch(prototype, version) {
       const chosen = choose(vitest, sorted, version);
       due.push(...chosen);
       // Vitest fails a run without tests.
-      if (sorted.length > 0 && due.length === 0) runner.wrap(vitest._testRun, "hasFailed", (check, [all]) => all.length > 0 && check());
+      if (sorted.length > 0 && due.length === 0)
+        runner.wrap(vitest._testRun, "hasFailed", (check, [all]) => all.length > 0 && check());
       return chosen;
     });
     runner.wrap(vitest, "report", (report, [event, module]) => {
@@ -136,19 +151,35 @@ function choose(vitest, files, version) {
     // Vite looks for this while the test files are being searched for.
     mark("names", vite.config.root, ".postcssrc/postcss.config", ENDINGS);
     const { seed, ...sequence } = serializedConfig.sequence;
-    const launch = { file: vite.config.configFile, order: sequence, seed: sequence.shuffle ? seed : undefined };
-    settings[worker.settingOf(name)] = runner.describe({ ...serializedConfig, coverage: serializedConfig.coverage.enabled, launch }, IDLE);
+    const launch = {
+      file: vite.config.configFile,
+      order: sequence,
+      seed: sequence.shuffle ? seed : undefined,
+    };
+    settings[worker.settingOf(name)] = runner.describe(
+      { ...serializedConfig, coverage: serializedConfig.coverage.enabled, launch },
+      IDLE,
+    );
   }
   const { coverage } = vitest.config;
-  const all = coverage.enabled && Object.keys(coverage.thresholds ?? {}).length > 0 ? "coverage has a threshold" : undefined;
-  const isWhole = known.length > 0 && known.length === files.filter((file) => POOLS.includes(file.pool)).length;
-  const skipped = isWhole && runner.ask({ tests: known.map(nameOf), facts: { Vitest: version }, settings, all });
+  const all =
+    coverage.enabled && Object.keys(coverage.thresholds ?? {}).length > 0
+      ? "coverage has a threshold"
+      : undefined;
+  const isWhole =
+    known.length > 0 && known.length === files.filter((file) => POOLS.includes(file.pool)).length;
+  const skipped =
+    isWhole && runner.ask({ tests: known.map(nameOf), facts: { Vitest: version }, settings, all });
   if (!skipped) return files;
-  if (coverage.enabled && skipped.size > 0) mark("notice", "coverage counts only the tests that ran; give --all for the total");
+  if (coverage.enabled && skipped.size > 0)
+    mark("notice", "coverage counts only the tests that ran; give --all for the total");
   if (!orders) beginServing(vitest);
   for (const file of known) testFiles.add(file.moduleId);
   // V8 reports coverage by offsets, which probes would move.
-  orders = { runner: "vitest", probes: !(coverage.enabled && coverage.provider !== "istanbul") && !runner.isUnderCoverage() };
+  orders = {
+    runner: "vitest",
+    probes: !(coverage.enabled && coverage.provider !== "istanbul") && !runner.isUnderCoverage(),
+  };
   return files.filter((file) => !known.includes(file) || !skipped.has(nameOf(file)));
 }
 
@@ -171,7 +202,9 @@ function beginServing(vitest) {
     }
   }
   runner.wrap(fs.promises, "readFile", async (read, [path, options]) =>
-    loading.delete(path) || testFiles.has(path) ? sources.whileLoading(path, () => fs.readFileSync(path, options)) : read(),
+    loading.delete(path) || testFiles.has(path)
+      ? sources.whileLoading(path, () => fs.readFileSync(path, options))
+      : read(),
   );
   Module.syncBuiltinESMExports();
   worker.onModule((path, code) => {
@@ -188,7 +221,10 @@ function finish(module) {
   if (state === "pending" || state === "queued") return;
   const isFlaky = [...module.children.allTests()].some((test) => test.diagnostic()?.flaky);
   const name = nameOf(module);
-  send([state === "failed" || !module.ok() ? "failed" : "passed", name], ...(isFlaky ? [["doubt", name]] : []));
+  send(
+    [state === "failed" || !module.ok() ? "failed" : "passed", name],
+    ...(isFlaky ? [["doubt", name]] : []),
+  );
 }
 
 module.exports = { start };
