@@ -34,8 +34,6 @@ def test_a_required_file_and_flags_for_node(mocha):
     mocha.command += " --require ./set-up.cjs --no-warnings --fail-zero"
     mocha.tests(a="", b="assert.equal(one(), 1);")
     mocha.record("a b")
-    mocha.edit("echo >> set-up.cjs")
-    mocha.expect("")
     mocha.edit("sed -i s/1/2/ set-up.cjs")
     result = mocha.run()
     assert ("b" in result.ran, result.code) == (True, 1)

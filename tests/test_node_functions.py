@@ -227,11 +227,8 @@ def test_the_edits_really_break_their_targets(recorded):
     node.lay_out(project, cases, edited=True)
     try:
         assert project.run().code != 0
-        failed = {
-            name
-            for name, case in cases.items()
-            if "failed" in node.due(project, name).get("target", "")
-        }
+        tests = project.report("status")["tests"]
     finally:
         node.lay_out(project, cases)
-    assert failed == {name for name, case in cases.items() if case.breaks}
+    failed = {it["name"] for it in tests if it["code"] == "failed" and "target" in it["name"]}
+    assert failed == {f"{package(name)}/3_target.test.js" for name, it in cases.items() if it.breaks}

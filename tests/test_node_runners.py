@@ -168,7 +168,7 @@ def test_a_loader_of_typescript(scratch):
     for name, call in ("a", "lib.g() + 1"), ("b", "lib.f()"):
         body = f"RAN({name}); assert.equal({call}, 1);"
         project.write({f"{name}.test.ts": project.test_file(body, 'import * as lib from "./lib";')})
-    for command in "node --import tsx --test a.test.ts b.test.ts", "mocha --import tsx *.test.ts":
+    for command in "node --import tsx --test a.test.ts b.test.ts", "mocha --node-option import=tsx *.test.ts":
         project.edit("sed -i 's/=> 2/=> 1/' lib.ts")
         project.expect("a b", command)
         project.edit("sed -i 's/=> 1/=> 2/' lib.ts")

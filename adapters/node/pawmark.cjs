@@ -11,7 +11,8 @@ function start() {
     const given = JSON.parse(orders);
     return require(`./${given.runner}-worker.cjs`).start(given);
   }
-  if (!isMain || !process.argv[1]) return undefined;
+  if (!isMain) return undefined;
+  if (!process.argv[1]) return awaitJest();
   if (process.env.NODE_TEST_CONTEXT) return require("./node-test.cjs").start();
   const script = realPath(process.argv[1]);
   if (/\/node_modules\/vitest\/(vitest\.mjs|dist\/cli\.js)$/.test(script))
@@ -20,7 +21,22 @@ function start() {
     return require("./mocha.cjs").start(script);
   if (/\/node_modules\/jest(-cli)?\/bin\/jest\.js$/.test(script))
     return require("./jest.cjs").start(script, true);
+  if (/\/yarn(pkg|-[\w.-]+)?(\.c?js)?$/.test(script)) keepShimsFirst();
   return awaitJest();
+}
+
+/** Yarn puts a `node` of its own first in `PATH`, which would go round the shim. */
+function keepShimsFirst() {
+  const processes = /** @type {any} */ (require("child_process"));
+  const { spawn } = processes;
+  const shims = process.env.PAWMARK_SHIMS;
+  processes.spawn = (/** @type {any[]} */ ...given) => {
+    const { env: variables } = given[2] || given[1] || {};
+    const folders = variables ? String(variables.PATH).split(":") : [];
+    if (shims && folders.includes(shims))
+      variables.PATH = [shims, ...folders.filter((it) => it !== shims)].join(":");
+    return spawn(...given);
+  };
 }
 
 /** @param {string} path */

@@ -22,7 +22,7 @@ function onModule(change) {
   /** @param {(given?: any[]) => any} call @param {any[]} given @param {any} global */
   function evaluate(call, [wrapped, ...others], global) {
     const id = others.at(-1)?.filename;
-    const parts = typeof id === "string" && id.startsWith("/") && WRAPPER.exec(wrapped);
+    const parts = typeof id === "string" && WRAPPER.exec(wrapped);
     if (!parts) return call();
     const path = id.replace(/\?.*$/s, "");
     return call([parts[1] + change(path, parts[2], global, path === id) + parts[3], ...others]);
@@ -53,17 +53,23 @@ function start(orders) {
       if (name) {
         send(
           ["enter", `test:${name}`],
-          ["entry", state.filepath],
+
           ["setting", settingOf(state.ctx.projectName)],
         );
         if (earlier && !isIsolating(state)) mark("uses", earlier);
         earlier = `test:${name}`;
       }
     }
+    if (!isFile(path)) return code;
     if (orders.probes && isPlain && path !== state?.filepath) return sources.load(path, code, {});
     sources.countWhole(path);
     return code;
   });
+}
+
+/** A plugin may make up a module. @param {string} path */
+function isFile(path) {
+  return path.startsWith("/") && !path.includes("\0");
 }
 
 /** @param {any} state */
@@ -74,4 +80,4 @@ function isIsolating({ config, ctx }) {
   );
 }
 
-module.exports = { onModule, settingOf, start };
+module.exports = { isFile, onModule, settingOf, start };

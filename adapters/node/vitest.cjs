@@ -175,6 +175,7 @@ function choose(vitest, files, version) {
     mark("notice", "coverage counts only the tests that ran; give --all for the total");
   if (!orders) beginServing(vitest);
   for (const file of known) testFiles.add(file.moduleId);
+  send(...known.map((file) => ["entry", file.moduleId]));
   // V8 reports coverage by offsets, which probes would move.
   orders = {
     runner: "vitest",
@@ -208,7 +209,7 @@ function beginServing(vitest) {
   );
   Module.syncBuiltinESMExports();
   worker.onModule((path, code) => {
-    sources.countWhole(path);
+    if (worker.isFile(path)) sources.countWhole(path);
     return code;
   });
   send(["enter", VITE], ["background", VITE]);

@@ -1,6 +1,6 @@
 //! Which functions of a file each function of its transformed code holds a part of.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use oxc_sourcemap::SourceMap;
 
@@ -78,13 +78,16 @@ pub fn cover(
         Coverage { bodies: vec![BTreeSet::new(); bodies.all.len()], always: BTreeSet::new() };
     // A plugin that moves code and gives no map leaves one that points to the wrong places.
     let mut trust: Vec<Option<i32>> = vec![None; sites.len()];
+    let mut votes: BTreeMap<u32, (usize, i32)> = BTreeMap::new();
     for (made, original) in segments {
         let Some(site) = regions.at(original) else { continue };
         // What follows a function in the code is often mapped to its closing brace.
         if sites[site].is_block && original + 1 == sites[site].span.end {
             continue;
         }
-        *trust[site].get_or_insert(0) += vote(&source[original as usize..], &code[made as usize..]);
+        // What a transform adds is mapped to the same place as what it keeps.
+        let (_, best) = votes.entry(original).or_insert((site, -1));
+        *best = vote(&source[original as usize..], &code[made as usize..]).max(*best);
         // A comment in front of a body may be mapped to it.
         let token = tree.tokens.get(tree.tokens.partition_point(|token| token.end() <= made));
         match bodies.regions.at(token.map_or(made, |token| token.start().max(made))) {
@@ -92,6 +95,7 @@ pub fn cover(
             None => coverage.always.insert(site),
         };
     }
+    votes.into_values().for_each(|(site, vote)| *trust[site].get_or_insert(0) += vote);
     coverage.always.extend((0..sites.len()).filter(|site| trust[*site].is_none_or(|it| it < 0)));
     Ok(coverage)
 }

@@ -14,13 +14,15 @@ fn module(code: &str, map: Option<&str>) -> Module {
 
 #[test]
 fn functions_are_named_by_where_they_stand() {
-    let names: Vec<String> = divided(SHOP.as_bytes()).functions.into_iter().map(|it| it.name).collect();
+    let names: Vec<String> =
+        divided(SHOP.as_bytes()).functions.into_iter().map(|it| it.name).collect();
     assert_eq!(names, ["Cart.total", "Cart.total.(anonymous)", "helper"]);
 }
 
 #[test]
 fn a_file_as_people_save_it_has_the_same_units() {
-    let saved = format!("\u{feff}{}  \r\n\r\n", SHOP.replace('\n', "\r\n").replace("return ", "return\t"));
+    let saved =
+        format!("\u{feff}{}  \r\n\r\n", SHOP.replace('\n', "\r\n").replace("return ", "return\t"));
     assert_eq!(divided(saved.as_bytes()), divided(SHOP.as_bytes()));
 }
 
@@ -45,8 +47,14 @@ fn deep_nesting_does_not_overflow_the_stack() {
 fn a_map_that_points_to_the_wrong_lines_makes_functions_count_always() {
     let source = "const one = 1;\nconst two = 2;\nfunction f() {\nalpha();\n}\nfunction g() {\nbravo();\n}\n";
     // Each line to the same line, though the code has the two functions the other way round.
-    let map = format!(r#"{{"version":3,"sources":["a.js"],"names":[],"mappings":"AAAA{}"}}"#, ";AACA".repeat(7));
-    let code = source.replace("alpha", "_").replace("bravo", "alpha").replace('_', &format!("{:60}bravo", ""));
+    let map = format!(
+        r#"{{"version":3,"sources":["a.js"],"names":[],"mappings":"AAAA{}"}}"#,
+        ";AACA".repeat(7)
+    );
+    let code = source
+        .replace("alpha", "_")
+        .replace("bravo", "alpha")
+        .replace('_', &format!("{:60}bravo", ""));
     let code = code.replace("\nalpha", &format!("\n{:60}alpha", ""));
     assert_eq!(weave(&module(&code, Some(&map)), source.as_bytes()).unwrap().always, [0, 1]);
     let faithful = source.replace(" = ", "=");

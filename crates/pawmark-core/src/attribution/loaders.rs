@@ -57,7 +57,8 @@ impl Attribution {
     pub(super) fn settle_loaders(&mut self) {
         let Loaders { sights, entries } = std::mem::take(&mut self.loaders);
         for (runner, position) in sights {
-            if !self.tree[self.sight(position).node].is_code {
+            let node = self.sight(position).node;
+            if !self.tree[node].is_code && !entries.contains(&node) {
                 self.drafts[runner].items.insert(Item::Sight(position, runner));
             }
         }
