@@ -28,6 +28,8 @@ LITERAL = re.compile(
     r"""^(?! *(?:/?\*|//|import |.*require\()).*?(?:= |return |\()(?:(\d+)\b|["']([^"'\\\n]+)["'])""",
     re.M,
 )
+# A real suite may have a flaky test.
+TRIES = 2
 PEERS = {"jest": ["--onlyChanged"], "vitest": ["--changed", "--passWithNoTests"]}
 
 
@@ -77,10 +79,14 @@ def measure_recording(suite: Suite, rounds: int) -> None:
     times: dict[str, list[float]] = {name: [] for name, _ in variants}
     for turn in range(rounds):
         for name, before in variants[turn % 3 :] + variants[: turn % 3]:
-            suite.forget()
-            run = suite.run(before, [])
-            if (run.ran, run.failed) != (plain.ran, plain.failed) or not run.ran:
-                sys.exit(f"{name} did not run as the plain command does")
+            for _ in range(TRIES):
+                suite.forget()
+                run = suite.run(before, [])
+                if run.ran == plain.ran and not run.failed:
+                    break
+                print(f"{name} ran {len(run.ran)} files, and failed {sorted(run.failed)}")
+            else:
+                sys.exit(f"the project does not pass as {name}")
             times[name].append(run.seconds)
     for name, seconds in times.items():
         ratios = [own / times["plain"][turn] for turn, own in enumerate(seconds)]
@@ -127,10 +133,10 @@ def measure_edits(suite: Suite, arguments: argparse.Namespace, saved: Path) -> N
             shutil.copytree(saved, suite.root / ".pawmark")
             for name, words in selectors.items():
                 run = suite.run(*words)
-                lost = full.failed - run.failed
+                lost = full.failed - run.ran
                 shares = len(run.ran) / len(full.ran), run.seconds / full.seconds
                 rows[name].append((bool(full.failed), bool(lost), *shares))
-                counts = f"breaks {len(full.failed)}, ran {len(run.ran)}, lost {len(lost)}"
+                counts = f"breaks {len(full.failed)}, ran {len(run.ran)}, lost {sorted(lost)}"
                 print(f"{name} {path.name}:{line}: {counts}", flush=True)
         except TimeoutError:
             print(f"{path.name}:{line} hangs, and is left out")

@@ -9,6 +9,7 @@ use pawmark_core::footprint::Discovery;
 use pawmark_core::question::{Answer, Question};
 use pawmark_core::selection::{self, Decision, Reason};
 use pawmark_core::{classes, properties};
+use pawmark_script::Dialect;
 use pawmark_store::Store;
 use pawmark_trace::Trace;
 use pawmark_world::Files;
@@ -117,8 +118,9 @@ impl Session<'_> {
         });
         let decisions = self.selections[position].decisions.iter().enumerate();
         let skip = decisions.filter(|(_, decision)| decision.is_skip()).map(|(at, _)| at).collect();
-        let sources =
-            self.files.compared.iter().filter_map(|it| String::from_utf8(it.clone()).ok());
+        // A script that can be divided has no error that only its compiler would find.
+        let sources = self.files.compared.iter().filter(|path| Dialect::of(path).is_none());
+        let sources = sources.filter_map(|path| String::from_utf8(path.clone()).ok());
         Answer { recording: true, skip, sources: sources.collect() }
     }
 
