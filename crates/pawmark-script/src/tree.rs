@@ -26,7 +26,7 @@ pub enum Refusal {
     Encoding,
     #[error("it cannot be parsed")]
     Syntax,
-    #[error("it uses {0}, which could see the probes or what has none")]
+    #[error("it uses {0}, which probes do not suit")]
     Sees(&'static str),
     #[error("no source map leads from the code that runs to the file")]
     Unmapped,
