@@ -68,7 +68,6 @@ class NodeProject(Project):
         (self.root / "node_modules").symlink_to(modules)
         (scratch / "tmp").mkdir()
         ours, rest = self.env["PATH"].split(":", 1)
-        ours = __import__("os").environ.get("DEVBIN", ours)  # DEV
         self.env["PATH"] = f"{ours}:{modules}/.bin:{str(node).removesuffix('/node')}:{rest}"
         self.env.update(TMPDIR=str(scratch / "tmp"), NO_COLOR="1")
         self.manifest(**({"type": "module"} if runner.style == "esm" else {}))
@@ -106,7 +105,9 @@ class Case:
     check: str = "lib.f()"
     first: str = ""
     files: dict = None
-    # Whether a test that calls only another function of `lib` is still skipped.
+    # It runs before all, and gives 0.
+    bystander: str = "lib.other()"
+    # Whether it is still skipped.
     spares: bool = True
     breaks: bool = True
     only: str = ""
@@ -117,7 +118,7 @@ class Case:
     def texts(self, project, name):
         *steps, last = tidy(self.check).splitlines()
         bodies = {
-            "1_bystander": "assert.equal(lib.other(), 0);",
+            "1_bystander": f"assert.equal({self.bystander}, 0);",
             "2_first": self.first,
             "3_target": "\n".join([f"RAN({package(name)});", *steps, f"assert.equal({last}, 1);"]),
         }

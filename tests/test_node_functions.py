@@ -132,6 +132,21 @@ CASES = {
         "lib.shop.rate()",
         first="lib.shop.rate();",
     ),
+    "a lazy property of a new object": Case(
+        WORK
+        + "class Shop { rate(g) { return (this.kept ??= g()); } }\n"
+        + "export const f = () => new Shop().rate(work);\n"
+        + "export const zero = () => new Shop().rate(() => 0);",
+        bystander="lib.zero()",
+    ),
+    "a value that one keeper got from another": Case(
+        WORK
+        + "let inner, outer;\nexport function g() { return (inner ??= work()); }\n"
+        + "export function f() { return (outer ??= g()); }",
+        first="lib.f();",
+        bystander="lib.g() * 0",
+        spares=False,
+    ),
     "a kept promise": Case(
         WORK
         + "async function load() { await new Promise((it) => setTimeout(it, 1)); return work(); }\n"

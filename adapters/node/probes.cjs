@@ -21,7 +21,8 @@ const { parse } = JSON;
  * @property {string[]} tags
  * @property {number} depth
  * @property {boolean} lingers its work may go on until the scope ends
- * @property {Set<Probe>} beneath
+ * @property {Set<Probe | Keeper>} beneath
+ * @property {WeakMap<object, number>} met by object: the test in which it first came
  */
 
 /** @type {Map<string, Flags>} */
@@ -34,6 +35,8 @@ let raised = [];
 const reported = new Map();
 /** @type {Set<Keeper>} */
 const keeping = new Set();
+/** How many tests have ended. */
+let tests = 0;
 const state = {
   /** What runs now may serve several tests. */
   outlastsTest: false,
@@ -50,6 +53,27 @@ function lower() {
 function report(what, tags) {
   reported.set(what, tags);
   mark("ran", ...tags);
+}
+
+/** @param {unknown} holder @param {Keeper} keeper */
+function isOld(holder, { met }) {
+  if (Object(holder) !== holder) return false;
+  const first = met.get(/** @type {object} */ (holder));
+  if (first === undefined) met.set(/** @type {object} */ (holder), state.outlastsTest ? -1 : tests);
+  return first !== undefined && first !== tests;
+}
+
+/** What it kept may serve the current scope, and the keepers that called it. @param {Keeper} keeper */
+function use(keeper) {
+  if (!reported.has(keeper)) report(keeper, keeper.tags);
+  for (const outer of keeping) addBeneath(outer, keeper, () => keeper.tags);
+}
+
+/** @param {Keeper} keeper @param {Probe | Keeper} what @param {() => string[]} tags */
+function addBeneath(keeper, what, tags) {
+  if (keeper.beneath.has(what)) return;
+  keeper.beneath.add(what);
+  send(...keeper.tags.map((tag) => ["beneath", tag, ...tags()]));
 }
 
 /** One for each probe of a module: whether it has been hit since the flags were last lowered. */
@@ -77,9 +101,7 @@ class Flags extends Uint8Array {
     }
     for (const keeper of keeping) {
       keeper.lingers ||= probe.defers;
-      if (keeper.beneath.has(probe)) continue;
-      keeper.beneath.add(probe);
-      send(...keeper.tags.map((tag) => ["beneath", tag, ...this.tags(probe)]));
+      addBeneath(keeper, probe, () => this.tags(probe));
     }
   }
 
@@ -88,8 +110,8 @@ class Flags extends Uint8Array {
     return probe.units.map((unit) => this.tag + unit);
   }
 
-  /** @param {number} number */
-  enter(number) {
+  /** @param {number} number @param {any[]} holders the objects that it may store into */
+  enter(number, ...holders) {
     const { keepers } = this.probes[number];
     if (
       this.keepers[number] ||
@@ -101,9 +123,11 @@ class Flags extends Uint8Array {
         depth: 0,
         lingers: false,
         beneath: new Set(),
+        met: new WeakMap(),
       };
       const keeper = this.keepers[number];
-      if (!reported.has(keeper)) report(keeper, keeper.tags);
+      if (holders.length === 0 || holders.filter((holder) => isOld(holder, keeper)).length > 0)
+        use(keeper);
       keeper.depth += 1;
       if (!keeping.has(keeper)) {
         keeping.add(keeper);
@@ -175,6 +199,7 @@ function renew() {
 }
 
 function endTest() {
+  tests += 1;
   for (const keeper of keeping) Object.assign(keeper, { depth: 0, lingers: false });
   keeping.clear();
 }

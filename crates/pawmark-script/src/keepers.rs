@@ -9,17 +9,26 @@ use rustc_hash::FxHashSet;
 
 use crate::names;
 use crate::places::{self, Store};
-use crate::regions::Bodies;
+use crate::regions::{Bodies, Body};
 use crate::tree::Tree;
 
 const CACHE_WORDS: [&str; 6] = ["cache", "createselector", "lazy", "memo", "once", "singleton"];
 const DEFERRING: [&str; 6] =
     ["Promise", "nextTick", "queueMicrotask", "setImmediate", "setTimeout", "then"];
 
-#[derive(Clone, Debug, Default)]
+/// When a call may use what an earlier test left.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Gate {
+    Always,
+    /// The function at this position, whose variable it stores in, ran for more than one test.
+    Lasting(usize),
+    /// An earlier test called it with the same object as one of these parameters, or as `this`.
+    Old(BTreeSet<String>),
+}
+
+#[derive(Clone, Debug)]
 pub struct Keeper {
-    /// It keeps only if this function, whose variable it stores in, ran for more than one test.
-    pub maker: Option<usize>,
+    pub gate: Gate,
     pub serves: BTreeSet<String>,
 }
 
@@ -71,7 +80,9 @@ pub fn find(tree: &Tree, bodies: &Bodies) -> Kept {
         match store.root {
             Some(root) if maker != Some(body) => kept.store(tree, bodies, body, root, maker),
             _ if fills_lazily(tree, bodies, body, &store, conditional.contains(&body)) => {
-                kept.keepers.entry(body).or_default().maker = None;
+                if let Some(gate) = gate_of_lazy(tree, &bodies.all[body], &store) {
+                    kept.add(body, gate);
+                }
             }
             _ => {}
         }
@@ -80,11 +91,21 @@ pub fn find(tree: &Tree, bodies: &Bodies) -> Kept {
 }
 
 impl Kept {
+    fn add(&mut self, body: usize, gate: Gate) -> &mut Keeper {
+        let first = Keeper { gate: gate.clone(), serves: BTreeSet::new() };
+        let keeper = self.keepers.entry(body).or_insert(first);
+        match (&mut keeper.gate, gate) {
+            (Gate::Old(holders), Gate::Old(others)) => holders.extend(others),
+            (known, gate) if *known != gate => *known = Gate::Always,
+            _ => {}
+        }
+        keeper
+    }
+
     /// The wrapper's later callers never reach the function, so all users of the file inherit it.
     fn wrap(&mut self, body: usize) {
-        let (keeper, name) = (self.keepers.entry(body).or_default(), "(cached results)");
-        keeper.maker = None;
-        keeper.serves.insert(name.into());
+        let name = "(cached results)";
+        self.add(body, Gate::Always).serves.insert(name.into());
         self.exposed.insert(name.into());
     }
 
@@ -96,9 +117,9 @@ impl Kept {
         root: &IdentifierReference,
         maker: Option<usize>,
     ) {
-        let keeper = self.keepers.entry(body).or_insert(Keeper { maker, ..Keeper::default() });
-        keeper.maker = keeper.maker.filter(|known| Some(*known) == maker);
-        keeper.serves.insert(root.name.to_string());
+        self.add(body, maker.map_or(Gate::Always, Gate::Lasting))
+            .serves
+            .insert(root.name.to_string());
         let symbol = tree.symbol(root);
         if symbol.is_none_or(|it| {
             self.symbols.insert(it) && maker.is_none() && is_exposed(tree, bodies, it)
@@ -161,4 +182,17 @@ fn fills_lazily(
     let span = bodies.all[body].span;
     let before = &tree.text[span.start as usize..store.span.start as usize];
     !made_here && (store.is_lazy || is_conditional && before.contains(place))
+}
+
+/// `None` where a constructor stores into the object that it is making.
+fn gate_of_lazy(tree: &Tree, body: &Body, store: &Store) -> Option<Gate> {
+    let is_steady =
+        |name| tree.symbol(name).is_some_and(|it| !tree.semantic.scoping().symbol_is_mutated(it));
+    let holder = match store.object.map(Expression::get_inner_expression) {
+        Some(Expression::ThisExpression(_)) if body.is_constructor(tree) => return None,
+        Some(Expression::ThisExpression(_)) => "this",
+        Some(Expression::Identifier(name)) if is_steady(name) => name.name.as_str(),
+        _ => return Some(Gate::Always),
+    };
+    Some(if body.receives(tree, holder) { Gate::Old([holder.into()].into()) } else { Gate::Always })
 }

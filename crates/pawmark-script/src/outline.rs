@@ -9,7 +9,7 @@ use oxc_span::{GetSpan, Span};
 use pawmark_core::code::{Binding, Effect, Function, Mention, Outline, Piece};
 use pawmark_core::digest::Digest;
 
-use crate::keepers::{self, Kept};
+use crate::keepers::{self, Gate, Kept};
 use crate::mapping::Lines;
 use crate::regions::{Bodies, Body, Regions};
 use crate::tree::{self, Dialect, Refusal, Tree};
@@ -29,13 +29,6 @@ pub struct Site {
     pub keeps: Option<Gate>,
     /// Its work may go on after it has returned.
     pub defers: bool,
-}
-
-#[derive(Clone, Copy)]
-pub enum Gate {
-    Always,
-    /// This unit, which made the closure, has run for something that outlasts a test.
-    Lasting(u32),
 }
 
 #[derive(Clone, Default)]
@@ -97,10 +90,7 @@ pub fn analyse(text: &str, dialect: Dialect) -> Result<Analysis, Refusal> {
             span: body.span,
             is_block: body.block.is_some(),
             unit: units[at],
-            keeps: kept
-                .keepers
-                .get(&at)
-                .map(|it| it.maker.map_or(Gate::Always, |it| Gate::Lasting(units[it]))),
+            keeps: kept.keepers.get(&at).map(|it| it.gate.clone()),
             defers: body.can_suspend || kept.deferring.contains(&at),
         };
         Ok(Analysis { outline, sites: bodies.all.iter().enumerate().map(site).collect() })

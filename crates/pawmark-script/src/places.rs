@@ -22,6 +22,8 @@ pub struct Store<'text> {
     pub span: Span,
     /// The variable that the place is reached from. Missing for `this` and for results of calls.
     pub root: Option<&'text IdentifierReference<'text>>,
+    /// What is stored into. Missing if it is the variable itself.
+    pub object: Option<&'text Expression<'text>>,
     /// The place as it is written, without a computed key. Missing if it is the variable itself.
     pub place: Option<&'text str>,
     /// It stores only where nothing is yet, as `??=` does.
@@ -30,10 +32,11 @@ pub struct Store<'text> {
 
 pub fn store<'text>(tree: &Tree<'text>, kind: AstKind<'text>) -> Option<Store<'text>> {
     let (span, mut is_lazy) = (kind.span(), false);
-    let within = |object: &'text Expression<'text>| (root(object), Some(tree.spelling(object)));
+    let within =
+        |object: &'text Expression<'text>| (root(object), Some((object, tree.spelling(object))));
     let member = |member: &'text MemberExpression<'text>| match member {
         MemberExpression::ComputedMemberExpression(it) => within(&it.object),
-        _ => (root(member.object()), Some(tree.spelling(member))),
+        _ => (root(member.object()), Some((member.object(), tree.spelling(member)))),
     };
     let (root, place) = match kind {
         AstKind::IdentifierReference(it) => {
@@ -61,7 +64,8 @@ pub fn store<'text>(tree: &Tree<'text>, kind: AstKind<'text>) -> Option<Store<'t
         }
         _ => return None,
     };
-    Some(Store { span, root, place, is_lazy })
+    let (object, place) = place.unzip();
+    Some(Store { span, root, object, place, is_lazy })
 }
 
 pub fn root<'text>(

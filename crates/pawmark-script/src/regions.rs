@@ -44,6 +44,26 @@ pub struct Body<'text> {
     pub can_suspend: bool,
 }
 
+impl Body<'_> {
+    pub fn is_constructor(&self, tree: &Tree) -> bool {
+        matches!(tree.parent(self.function), AstKind::MethodDefinition(it) if it.kind.is_constructor())
+    }
+
+    /// Whether a name, which may be `this`, holds what the caller gave as soon as the body starts.
+    pub fn receives(&self, tree: &Tree, name: &str) -> bool {
+        let parameters = match self.function {
+            AstKind::Function(_) if name == "this" => return !self.is_constructor(tree),
+            AstKind::Function(it) => &it.params,
+            AstKind::ArrowFunctionExpression(it) => &it.params,
+            _ => return false,
+        };
+        parameters
+            .items
+            .iter()
+            .any(|it| it.pattern.get_identifier_name().is_some_and(|it| it.as_str() == name))
+    }
+}
+
 pub struct Bodies<'text> {
     /// Each comes before those inside it.
     pub all: Vec<Body<'text>>,

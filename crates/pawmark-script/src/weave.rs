@@ -11,8 +11,9 @@ use pawmark_core::digest::Digest;
 use serde::Serialize;
 
 use crate::Module;
+use crate::keepers::Gate;
 use crate::mapping;
-use crate::outline::{Analysis, Gate, Site};
+use crate::outline::{Analysis, Site};
 use crate::regions::{Bodies, Body};
 use crate::tree::{self, Dialect, Refusal};
 
@@ -57,7 +58,13 @@ pub fn weave(
                 coverage.always.extend(held);
             } else if !held.is_empty() {
                 let probe = probe(held, sites, module.shared);
-                insertions.extend(insert(body, name, probes.len(), &probe));
+                insertions.extend(insert(
+                    body,
+                    name,
+                    probes.len(),
+                    &probe,
+                    &holders(tree, body, held, sites),
+                ));
                 probes.push(probe);
             }
         }
@@ -72,15 +79,29 @@ pub fn weave(
 
 fn probe(held: &BTreeSet<usize>, sites: &[Site], shared: bool) -> Probe {
     let held = held.iter().map(|site| &sites[*site]);
-    let keeper = |site: &Site| match site.keeps.filter(|_| shared)? {
-        Gate::Always => Some((site.unit, None)),
-        Gate::Lasting(maker) => Some((site.unit, Some(maker))),
+    let keeper = |site: &Site| match site.keeps.as_ref().filter(|_| shared)? {
+        Gate::Always | Gate::Old(_) => Some((site.unit, None)),
+        Gate::Lasting(maker) => Some((site.unit, Some(sites[*maker].unit))),
     };
     Probe {
         units: held.clone().map(|site| site.unit).collect(),
         keepers: held.clone().filter_map(keeper).collect(),
         defers: held.clone().any(|site| site.defers),
     }
+}
+
+/// The further arguments for a keeper's probe: the objects whose age decides, if that is all that does.
+fn holders(tree: &tree::Tree, body: &Body, held: &BTreeSet<usize>, sites: &[Site]) -> String {
+    let mut arguments = String::new();
+    for gate in held.iter().filter_map(|site| sites[*site].keeps.as_ref()) {
+        match gate {
+            Gate::Old(names) if names.iter().all(|name| body.receives(tree, name)) => {
+                arguments.extend(names.iter().flat_map(|name| [",", name]));
+            }
+            _ => return String::new(),
+        }
+    }
+    arguments
 }
 
 /// Node.js finds the exports of CommonJS by the exact text of their getters, and asm.js is checked.
@@ -102,10 +123,10 @@ fn is_read_as_text(tree: &tree::Tree, body: &Body) -> bool {
 /// At one offset, ends come before starts. Inner ends come first, and outer starts do.
 type Insertion = ((u32, isize), String);
 
-fn insert(body: &Body, name: &str, number: usize, probe: &Probe) -> Vec<Insertion> {
+fn insert(body: &Body, name: &str, number: usize, probe: &Probe, holders: &str) -> Vec<Insertion> {
     let flags = format!("(${name}||${name}_())");
     let hit = format!("{flags}[{number}]||${name}.hit({number})");
-    let enter = format!("{flags}.enter({number});");
+    let enter = format!("{flags}.enter({number}{holders});");
     let leave = format!("}}finally{{${name}.leave({number})}}");
     let (start, end, opening, closing) = match body.block {
         None if probe.keepers.is_empty() => {
