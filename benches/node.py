@@ -25,7 +25,8 @@ FUNCTION = re.compile(
     re.M,
 )
 LITERAL = re.compile(
-    r"""^(?! *(?:/?\*|//|import |.*require\()).*?(?:= |return |\()(?:(\d+)\b|["']([^"'\\\n]+)["'])""",
+    r"""^(?! *(?:/?\*|//|import |.*require\())"""
+    r""".*?(?:= |return |\()(?:(\d+)\b|["']([^"'\\\n]+)["'])""",
     re.M,
 )
 # A real suite may have a flaky test.

@@ -27,7 +27,7 @@ BABEL = {
 class Runner:
     command: str
     tools: str = "node-old"
-    # How the files are written: "cjs", "esm", or "babel" for ES modules that Babel makes CommonJS of.
+    # "cjs", "esm", or "babel" for ES modules that Babel turns into CommonJS.
     style: str = "esm"
     newest: bool = False
 

@@ -76,7 +76,8 @@ def test_a_type_error_in_a_function_that_never_runs(scratch):
     jest = NodeProject(scratch, node.JEST_29)
     jest.manifest(jest={"preset": "ts-jest"})
     options = {"compilerOptions": {"types": [], "lib": ["es5"], "skipLibCheck": True}}
-    test = 'import { f } from "./lib"; declare const it: any, process: any; it("", () => { RAN(a); f(); });'
+    test = 'import { f } from "./lib"; declare const it: any, process: any;'
+    test += 'it("", () => { RAN(a); f(); });'
     source = "export const f = () => 1;\nexport const g = (): number => 0;"
     jest.write({"tsconfig.json": json.dumps(options), "lib.ts": source, "a.test.ts": test})
     jest.record("a")

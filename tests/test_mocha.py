@@ -55,14 +55,21 @@ def test_tests_that_a_failure_kept_from_running_stay_due(mocha):
 def test_only_vouches_for_no_file(mocha):
     mocha.tests(a="")
     mocha.modules({"b.test.js": 'it.only("b", () => { RAN(b); });'})
-    mocha.record("b")
+    assert "Mocha runs with .only" in mocha.expect("b").err
     mocha.edit("sed -i s/.only// b.test.js")
     mocha.expect("a b")
 
 
-def test_parallel_runs_are_one_test(mocha):
+def test_parallel_workers_keep_values_too(mocha):
     mocha.command += " --parallel --jobs 2"
-    mocha.tests(a="", b="")
-    assert "Mocha runs with --parallel" in mocha.expect("a b").err
+    lib = "let k;\nconst work = () => 1;\nexport const f = () => (k ??= work());"
+    mocha.modules({"lib.js": lib + "\nexport const g = () => 0;"})
+    users = dict.fromkeys("bcd", "assert.equal(lib.f(), 1);")
+    mocha.tests('import * as lib from "./lib.js";', a="lib.g();", **users)
+    mocha.record("a b c d")
     mocha.edit("echo >> b.test.js")
-    mocha.expect("a b")
+    mocha.expect("b")
+    mocha.edit("echo >> lib.js")
+    mocha.expect("")
+    mocha.edit("sed -i 's/=> 1/=> 2/' lib.js")
+    mocha.expect("b c d", code=3)

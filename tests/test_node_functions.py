@@ -155,7 +155,7 @@ CASES = {
         first="await lib.f();",
     ),
     "a keeper that declares a function": Case(
-        "let kept;\nexport function f() { function g() { return <<1|2>>; } return (kept ??= g()); }",
+        "let k;\nexport function f() { function g() { return <<1|2>>; } return (k ??= g()); }",
         first="lib.f();",
     ),
     "a library's cache": Case(
@@ -246,4 +246,6 @@ def test_the_edits_really_break_their_targets(recorded):
     finally:
         node.lay_out(project, cases)
     failed = {it["name"] for it in tests if it["code"] == "failed" and "target" in it["name"]}
-    assert failed == {f"{package(name)}/3_target.test.js" for name, it in cases.items() if it.breaks}
+    assert failed == {
+        f"{package(name)}/3_target.test.js" for name, it in cases.items() if it.breaks
+    }

@@ -75,7 +75,8 @@ def test_tests_see_nothing_of_pawmark(each):
         a="""
         const seen = [lib.f, lib.f(1), lib.g, Function.prototype.toString, process.execArgv];
         const names = ["PATH", "NODE_OPTIONS", "PYTHONPATH", "GODEBUG", "MAVEN_OPTS"];
-        seen.push(names.map((name) => process.env[name]), Object.keys(globalThis).includes("__pawmark__"));
+        seen.push(names.map((name) => process.env[name]));
+        seen.push(Object.keys(globalThis).includes("__pawmark__"));
         seen.push(/pawmark_/i.test(execFileSync("env") + Object.keys(process.env)));
         fs.writeFileSync(`${process.env.OUTSIDE}/seen`, seen.join("\\n"));
         """,
@@ -168,7 +169,10 @@ def test_a_loader_of_typescript(scratch):
     for name, call in ("a", "lib.g() + 1"), ("b", "lib.f()"):
         body = f"RAN({name}); assert.equal({call}, 1);"
         project.write({f"{name}.test.ts": project.test_file(body, 'import * as lib from "./lib";')})
-    for command in "node --import tsx --test a.test.ts b.test.ts", "mocha --node-option import=tsx *.test.ts":
+    for command in (
+        "node --import tsx --test a.test.ts b.test.ts",
+        "mocha --node-option import=tsx *.test.ts",
+    ):
         project.edit("sed -i 's/=> 2/=> 1/' lib.ts")
         project.expect("a b", command)
         project.edit("sed -i 's/=> 1/=> 2/' lib.ts")

@@ -54,7 +54,8 @@ def test_configuration_plugins_and_set_up(vitest):
     configuration = """
         import fs from "node:fs";
         import { TWO } from "./two.js";
-        const load = (id) => (id === "\\0one" ? `export default ${fs.readFileSync("one.txt")}` : null);
+        const one = () => `export default ${fs.readFileSync("one.txt")}`;
+        const load = (id) => (id === "\\0one" ? one() : null);
         export default {
           plugins: [{ name: "one", resolveId: (id) => (id === "one" ? "\\0one" : null), load }],
           define: { TWO },
@@ -65,7 +66,7 @@ def test_configuration_plugins_and_set_up(vitest):
         {
             "vitest.config.ts": configuration,
             "two.js": "export const TWO = 2;",
-            "global.js": 'const three = () => 3;\nexport default (it) => { it.provide("3", three()); };',
+            "global.js": 'const f = () => 3;\nexport default (it) => { it.provide("3", f()); };',
             "one.txt": "1",
             ".env": "VITE_FOUR=4",
         }

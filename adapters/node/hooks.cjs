@@ -41,7 +41,10 @@ function account(path, code, { probes, shared, tests }) {
 /** @param {any} context @param {any} resolution @param {Manner} manner */
 function link(context, resolution, { tests }) {
   const [from = "", to] = [pathOf(context.parentURL), pathOf(resolution.url)];
-  if (to && !(tests.includes(to) && from.includes("/node_modules/mocha/"))) {
+  if (to && /\/node_modules\/mocha\/lib\/nodejs\/esm-utils\./.test(from)) {
+    // A thread for hooks has only the test files that were known when it started.
+    if (!tests.includes(to)) tests.push(to);
+  } else if (to) {
     const importer = followed.has(from) || tests.includes(from) ? sources.scopeOf(from) : "runner";
     send(["link", importer, sources.scopeOf(to)], ["link", EVERY_MODULE, sources.scopeOf(to)]);
   }

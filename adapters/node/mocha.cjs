@@ -1,25 +1,21 @@
-// Mocha loads every test file into one process. The suites of the files that are skipped are then
-// taken out.
+// Mocha's main process. It loads every test file, and the suites of those that are skipped are then
+// taken out. With `--parallel`, skipped files are never handed to a worker.
 "use strict";
 
-const { realpathSync } = require("node:fs");
-const { mark, send } = require("./channel.cjs");
+const { mark } = require("./channel.cjs");
 const injection = require("./injection.cjs");
-const modules = require("./modules.cjs");
-const probes = require("./probes.cjs");
+const files = require("./mocha-files.cjs");
 const runner = require("./runner.cjs");
-const sources = require("./sources.cjs");
 
 /** Options that only choose test files, order them or report on them. */
 const IDLE =
   `$0 _ b bail c color diff diffs exclude exit extension files full-trace fullTrace ignore inline-diffs
-  inlineDiffs O R recursive reporter reporter-option reporter-options reporterOption reporterOptions rootHooks s S slow
+  inlineDiffs j jobs O R recursive reporter reporter-option reporter-options reporterOption reporterOptions rootHooks s S slow
   sort spec watch-ignore watchIgnore`.split(/\s+/);
-const HOOKS = ["_beforeAll", "_beforeEach", "_afterEach", "_afterAll"];
 const SHARED_FILES = "the list of files that set Mocha up";
 
-/** The files that added a hook to the root suite. @type {Set<string>} */
-const hooked = new Set();
+/** @type {object | undefined} */
+let orders;
 
 /** @param {string} script */
 function start(script) {
@@ -30,161 +26,86 @@ function start(script) {
   runner.wrap(require("node:child_process"), "spawn", (call, [, words]) =>
     /\/mocha\/lib\/cli\/cli/.test(String(words)) ? runner.within("runner", call) : call(),
   );
-  /** @type {import("./hooks.cjs").Manner} */
-  const manner = { probes: !runner.isUnderCoverage(), shared: true, tests: [] };
-  probes.state.outlastsTest = true;
-  modules.followCommonJs(manner);
+  runner.joinWorkers(/\/mocha\/lib\/nodejs\/worker\.c?js$/, () => orders);
+  files.prepare(!runner.isUnderCoverage(), (prototype) => patch(prototype, version));
   runner.afterLoading([
     [
       /\/mocha\/lib\/cli\/collect-files\.c?js$/,
       (module) => runner.wrap(module, "exports", (call) => runner.within("aside", call)),
     ],
-    [/\/mocha\/lib\/mocha\.c?js$/, (module) => patch(module.exports.prototype, manner, version)],
   ]);
 }
 
-/** @param {any} prototype @param {import("./hooks.cjs").Manner} manner @param {string} version */
-function patch(prototype, manner, version) {
+/** Only the first instance is the command's. Tests may make others.
+ * @param {any} prototype @param {string} version */
+function patch(prototype, version) {
   /** @type {unknown} */
-  let loaded;
-  runner.wrap(prototype, "loadFilesAsync", async (call, _, mocha) => {
-    if (loaded || mocha.options.watch) return call();
-    loaded = mocha;
+  let first;
+  let hasRun = false;
+  runner.wrap(prototype, "loadFilesAsync", (call, _, mocha) => {
+    if (first || mocha.options.watch) return call();
+    first = mocha;
     injection.hide();
-    manner.tests.push(
-      ...mocha.files.map((/** @type {string} */ file) =>
-        runner.within("aside", () => realpathSync(file)),
-      ),
-    );
-    modules.followEsm(manner);
-    const countHooks = () => HOOKS.flatMap((kind) => mocha.suite[kind]).length;
-    let hooks = countHooks();
-    mocha.suite.on("post-require", (/** @type {unknown} */ _, /** @type {string} */ file) => {
-      if (countHooks() > hooks) hooked.add(file);
-      hooks = countHooks();
-    });
-    mocha.suite.on("pre-require", (/** @type {unknown} */ _, /** @type {string} */ file) => {
-      const path = manner.tests[mocha.files.indexOf(file)];
-      const scope = sources.scopeOf(path);
-      send(["entry", path], ["background", scope], ["uses", modules.MEMORY]);
-      runner.renew(true);
-    });
-    try {
-      return await call();
-    } finally {
-      mark("background");
-      runner.renew(false);
-    }
+    return files.load(mocha, call);
   });
   runner.wrap(prototype, "run", (call, _, mocha) => {
-    if (mocha.options.parallel && mocha.options.jobs !== 1)
-      runner.giveUp("Mocha runs with --parallel");
-    const files =
-      mocha === loaded &&
-      !mocha.options.delay &&
-      !mocha.suite.hasOnly() &&
-      choose(mocha, manner.tests, version);
-    loaded &&= true;
+    const { delay, parallel, watch } = mocha.options;
+    const isLoaded = mocha === first;
+    if (hasRun || !(isLoaded || (parallel && !first))) return call();
+    hasRun = true;
+    injection.hide();
+    if (delay || mocha.suite.hasOnly())
+      runner.giveUp(`Mocha runs with ${delay ? "--delay" : ".only"}`);
+    if (delay || watch || mocha.suite.hasOnly()) return call();
+    const due = isLoaded ? chooseSuites(mocha, version) : chooseFiles(mocha, version);
     const events = call();
-    if (files) follow(events, files);
+    if (due) files.follow(events, due);
     return events;
   });
 }
 
-/**
- * @typedef {object} File
- * @property {string} name
- * @property {string} scope
- * @property {any[]} members its suites and tests at the top level
- * @property {number} ended how many of its tests have an outcome
- * @property {boolean} [hasFailed]
- * @property {boolean} [wasRetried]
- */
+/** @param {any} mocha @param {string} version @param {string[]} tests @param {Record<string, string>} [settings] */
+function ask({ options }, version, tests, settings) {
+  const mode = settings ? "serial" : "parallel";
+  const facts = { Mocha: `${version}, ${mode}`, "Mocha's options": runner.describe(options, IDLE) };
+  const skipped = runner.ask({ tests, facts, settings });
+  if (skipped?.size) options.failZero = false;
+  return skipped;
+}
 
-/** Takes the skipped files out, and returns the others by Mocha's name for them.
- * @param {any} mocha @param {string[]} paths @param {string} version */
-function choose({ suite, files, options }, paths, version) {
-  /** @type {Map<string, File>} */
-  const found = new Map();
+/** @param {any} mocha @param {string} version */
+function chooseFiles(mocha, version) {
+  /** @type {string[]} */
+  const names = mocha.files.map((/** @type {string} */ file) => runner.nameOf(files.pathOf(file)));
+  const skipped = ask(mocha, version, names);
+  if (!skipped) return undefined;
+  mocha.files = mocha.files.filter(
+    (/** @type {string} */ _, /** @type {number} */ at) => !skipped.has(names[at]),
+  );
+  orders = { runner: "mocha", probes: !runner.isUnderCoverage() };
+  return undefined;
+}
+
+/** Takes the skipped files out, and returns the others. @param {any} mocha @param {string} version */
+function chooseSuites(mocha, version) {
+  const found = files.gather(mocha);
   const shared = [];
-  for (const [position, file] of files.entries()) {
-    const [name, scope] = [runner.nameOf(paths[position]), sources.scopeOf(paths[position])];
-    const members = [...suite.tests, ...suite.suites].filter((member) => member.file === file);
-    if (members.length > 0) found.set(file, { name, scope, members, ended: 0 });
+  for (const [file, { members, name, scope }] of found) {
+    if (members.length === 0) found.delete(file);
     // A file without tests is there for the others, and a hook at the root runs for all.
-    if (members.length === 0 || hooked.has(file)) {
+    if (members.length === 0 || files.hooked.has(file)) {
       mark("link", "runner", scope);
       shared.push(name);
     }
   }
-  const tests = [...found.values()].map((file) => file.name);
-  const facts = { Mocha: version, "Mocha's options": runner.describe(options, IDLE) };
-  const skipped = runner.ask({ tests, facts, settings: { [SHARED_FILES]: shared.join("\n") } });
+  const names = [...found.values()].map((file) => file.name);
+  const skipped = ask(mocha, version, names, { [SHARED_FILES]: shared.join("\n") });
   if (!skipped) return undefined;
   mark("setting", SHARED_FILES);
   const isDue = (/** @type {any} */ member) => !skipped.has(found.get(member.file)?.name);
-  const before = suite.total();
-  suite.tests = suite.tests.filter(isDue);
-  suite.suites = suite.suites.filter(isDue);
-  if (suite.total() < before) options.failZero = false;
+  mocha.suite.tests = mocha.suite.tests.filter(isDue);
+  mocha.suite.suites = mocha.suite.suites.filter(isDue);
   return new Map([...found].filter(([, file]) => !skipped.has(file.name)));
-}
-
-/** @param {any} events Mocha's runner @param {Map<string, File>} files */
-function follow(events, files) {
-  const grep = (/** @type {any} */ member) =>
-    member.eachTest
-      ? events.grepTotal(member)
-      : events.grepTotal({ eachTest: (/** @type {Function} */ each) => each(member) });
-  const expected = new Map(
-    [...files.values()].map((file) => [file, file.members.reduce((sum, it) => sum + grep(it), 0)]),
-  );
-  /** @type {File | undefined} */
-  let current;
-  /** @param {File} [file] */
-  function enter(file) {
-    if (file === current) return;
-    if (current) mark("leave", `test:${current.name}`);
-    current = file;
-    probes.endTest();
-    probes.state.outlastsTest = !file;
-    runner.renew(Boolean(file));
-    if (file) send(["resume", file.name], ["uses", file.scope]);
-  }
-  /** @param {any} member */
-  function fileOf(member) {
-    let top = member;
-    while (top?.parent && !top.parent.root) top = top.parent;
-    return files.get(top?.file);
-  }
-  events.prependListener("suite", (/** @type {any} */ it) => it.parent?.root && enter(fileOf(it)));
-  events.prependListener("test", (/** @type {any} */ it) => it.parent?.root && enter(fileOf(it)));
-  events.prependListener(
-    "hook",
-    (/** @type {any} */ it) => it.parent?.root && /^"(before|after) all"/.test(it.title) && enter(),
-  );
-  for (const event of ["pass", "pending"]) {
-    events.on(event, (/** @type {any} */ it) =>
-      Object.assign(fileOf(it) ?? {}, { ended: (fileOf(it)?.ended ?? 0) + 1 }),
-    );
-  }
-  events.on("retry", (/** @type {any} */ it) =>
-    Object.assign(fileOf(it) ?? {}, { wasRetried: true }),
-  );
-  events.on("fail", (/** @type {any} */ it) => {
-    for (const file of [fileOf(it), current]) Object.assign(file ?? {}, { hasFailed: true });
-  });
-  events.prependOnceListener("end", () => {
-    for (const file of files.values()) {
-      // A file that the filter leaves no test of has passed too.
-      if (expected.get(file) === 0) enter(file);
-      if (file.hasFailed) mark("failed", file.name);
-      else if (file.ended >= (expected.get(file) ?? 0)) mark("passed", file.name);
-      if (file.wasRetried) mark("doubt", file.name);
-    }
-    enter();
-    mark("background", "aside");
-  });
 }
 
 module.exports = { start };

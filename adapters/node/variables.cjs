@@ -21,8 +21,8 @@ const SKIMS =
 /** A runner copies the variables for its workers, where each read is seen. */
 const RUNNERS =
   /\/node_modules\/(jest-(runner|util|worker)|mocha|tinypool|vite|vite-node|vitest|yargs-parser)\//;
-/** These ask for the job ids of every CI service, only to choose a reporter. */
-const DETECTORS = /\/node_modules\/(ci-info|std-env)\//;
+/** These ask for the ids of CI jobs, or for the shell, only to choose how to report. */
+const DETECTORS = /\/node_modules\/(ci-info|std-env|yargs)\//;
 /** Addons that resolve and transform modules for a runner. */
 const COMPILERS = /\/node_modules\/@(oxc-[a-z]+|rolldown|rollup|swc|unrs)\//;
 

@@ -27,6 +27,8 @@ const FILES: &[File] = embed![
     "jest-sandbox.cjs",
     "jest-worker.cjs",
     "jest.cjs",
+    "mocha-files.cjs",
+    "mocha-worker.cjs",
     "mocha.cjs",
     "modules.cjs",
     "node-test.cjs",

@@ -18,7 +18,9 @@ pub struct Lines<'text> {
 
 impl<'text> Lines<'text> {
     pub fn of(text: &'text str) -> Self {
-        let breaks = text.match_indices('\n').map(|(offset, _)| offset as u32 + 1);
+        let breaks = text.match_indices(['\n', '\r', '\u{2028}', '\u{2029}']);
+        let breaks = breaks.filter(|(offset, _)| !text[*offset..].starts_with("\r\n"));
+        let breaks = breaks.map(|(offset, sign)| (offset + sign.len()) as u32);
         Self { text, starts: [0].into_iter().chain(breaks).collect() }
     }
 

@@ -41,7 +41,10 @@ struct Part {
 impl Part {
     fn add(&mut self, text: &str) {
         // JavaScript reads every kind of line ending in a template as one.
-        self.text.extend(text.bytes().filter(|byte| *byte != b'\r'));
+        if text.contains('\r') {
+            return self.add(&text.replace("\r\n", "\n").replace('\r', "\n"));
+        }
+        self.text.extend(text.bytes());
         self.text.push(0xff);
     }
 

@@ -23,7 +23,9 @@ fn functions_are_named_by_where_they_stand() {
 fn a_file_as_people_save_it_has_the_same_units() {
     let saved =
         format!("\u{feff}{}  \r\n\r\n", SHOP.replace('\n', "\r\n").replace("return ", "return\t"));
-    assert_eq!(divided(saved.as_bytes()), divided(SHOP.as_bytes()));
+    for saved in [saved, SHOP.replace('\n', "\r")] {
+        assert_eq!(divided(saved.as_bytes()), divided(SHOP.as_bytes()));
+    }
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Names this version of the analysis, so that nothing cached by another is used.
+//! The build script of the crates that divide source. It names their version, so that nothing cached by another is used.
 
 use std::path::PathBuf;
 use std::{fs, io};
