@@ -117,8 +117,9 @@ class Case:
 
     def texts(self, project, name):
         *steps, last = tidy(self.check).splitlines()
+        has_bystander = self.spares or self.bystander != Case.bystander
         bodies = {
-            "1_bystander": f"assert.equal({self.bystander}, 0);",
+            "1_bystander": f"assert.equal({self.bystander}, 0);" if has_bystander else "",
             "2_first": self.first,
             "3_target": "\n".join([f"RAN({package(name)});", *steps, f"assert.equal({last}, 1);"]),
         }

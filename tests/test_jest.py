@@ -160,3 +160,20 @@ def test_coverage_is_the_same_and_a_threshold_runs_all(scratch, provider):
     jest.manifest(jest={"coverageThreshold": {"global": {"functions": 100}}})
     jest.expect("a b")
     jest.expect("a b")
+
+
+def test_a_worker_that_a_test_starts_is_part_of_it(jest):
+    jest.write({"work.js": "exports.one = () => 1;"})
+    jest.tests(
+        a="",
+        b="""
+        const options = { exposedMethods: ["one"], numWorkers: 1 };
+        const worker = new (require("jest-worker").Worker)(`${__dirname}/work.js`, options);
+        const one = await worker.one();
+        await worker.end();
+        expect(one).toBe(1);
+        """,
+    )
+    jest.record("a b")
+    jest.edit("sed -i s/1/2/ work.js")
+    jest.expect("b", code=1)

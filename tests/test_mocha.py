@@ -73,3 +73,15 @@ def test_parallel_workers_keep_values_too(mocha):
     mocha.expect("")
     mocha.edit("sed -i 's/=> 1/=> 2/' lib.js")
     mocha.expect("b c d", code=3)
+
+
+@pytest.mark.parametrize("closing", ["describe('s', () => { HOOK it('t', () => {}); });", "HOOK"])
+def test_a_server_that_a_skipped_file_opened_does_not_keep_mocha_running(mocha, closing):
+    server = (
+        'import net from "node:net";\nconst server = net.createServer().listen(0, "127.0.0.1");\n'
+    )
+    mocha.tests(
+        server + closing.replace("HOOK", "after(() => { RAN(closed); server.close(); });"), a=""
+    )
+    mocha.expect("a closed")
+    mocha.expect("closed" if closing == "HOOK" else "", f"{mocha.command} --reporter dot")

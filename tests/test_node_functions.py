@@ -42,7 +42,9 @@ CASES = {
     ),
     "a constant": Case("const ONE = <<1|2>>;\nexport const f = () => ONE;", spares=False),
     "a function that runs on loading": Case(
-        WORK + "const ONE = work();\nexport const f = () => ONE;", spares=False
+        WORK + "const ONE = work();\nexport const f = () => ONE;",
+        bystander="lib.f() * 0",
+        spares=False,
     ),
     "a syntax error in a function that never runs": Case(
         "export function f() { return 1; }\nfunction g() { let a; <<|let a;>> }",
@@ -68,7 +70,18 @@ CASES = {
     "what a module behind another runs on loading": Case(
         'import { ONE } from "./deep.js";\nexport const f = () => ONE;',
         files={"deep.js": WORK + "export const ONE = work();"},
+        first="lib.f();",
         spares=False,
+    ),
+    "what a module runs before it requires another": Case(
+        'import { createRequire } from "node:module";\n'
+        + WORK
+        + 'const ONE = work();\ncreateRequire(import.meta.url)("./zero.json");\n'
+        + "export const f = () => ONE;",
+        files={"zero.json": "0"},
+        first="lib.f();",
+        spares=False,
+        only="esm",
     ),
     "a late import": Case(
         'export const f = async () => (await import("./late.js")).g();',
@@ -175,6 +188,7 @@ CASES = {
         'import fs from "node:fs";\nconst ONE = Number(fs.readFileSync("PKG/one.txt"));\n'
         + "export const f = () => ONE;",
         files={"one.txt": "<<1|2>>"},
+        first="lib.f();",
         spares=False,
     ),
     "TypeScript": Case(

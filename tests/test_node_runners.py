@@ -178,3 +178,45 @@ def test_a_loader_of_typescript(scratch):
         project.edit("sed -i 's/=> 1/=> 2/' lib.ts")
         project.expect("b", command, code=1)
         project.edit("sed -i /node:test/d *.test.ts")
+
+
+@pytest.mark.parametrize("runner", ["NODE", "NODE_NEWEST"])
+def test_probes_come_after_a_loader_that_is_registered_later(scratch, runner):
+    project = NodeProject(scratch, getattr(node, runner))
+    project.write({"lib.ts": "export const f = (): number => { return 1; };"})
+    body = "RAN(a); assert.equal(new Function(`return (${lib.f})()`)(), 1);"
+    project.write({"a.test.ts": project.test_file(body, 'import * as lib from "./lib";')})
+    project.command = "node --import tsx --test a.test.ts"
+    project.expect("a")
+    project.edit("echo >> lib.ts")
+    # Beside synchronous hooks, what a loader reads on a thread of its own counts as a whole.
+    project.expect("a" if project.runner.newest else "")
+    project.edit("sed -i s/1/2/ lib.ts")
+    project.expect("a", code=1)
+
+
+def test_a_file_that_fails_and_exits_with_zero_stays_due(scratch):
+    project = NodeProject(scratch, node.NODE)
+    project.tests(a="setTimeout(() => process.exit(0), 300); assert(0);", b="assert(0);")
+    project.expect("a b", code=1)
+    project.tests(b="")
+    project.expect("a b", code=1)
+
+
+def test_variables_can_be_cloned_and_globals_replaced(scratch):
+    project = NodeProject(scratch, node.VITEST_4)
+    project.modules(SHOP)
+    project.tests(
+        'import { Worker } from "node:worker_threads";',
+        a="""
+        assert(structuredClone([{ env: process.env }])[0].env.HOME);
+        const code = "process.exitCode = +!require('worker_threads').workerData.env.HOME";
+        const worker = new Worker(code, { eval: true, workerData: { env: process.env } });
+        assert.equal(await new Promise((it) => worker.on("exit", it)), 0);
+        """,
+        b="""
+        vi.stubGlobal("Buffer", undefined);
+        try { (await import("./lib.js")).f(); } finally { vi.unstubAllGlobals(); }
+        """,
+    )
+    project.record("a b")

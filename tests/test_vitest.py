@@ -118,3 +118,40 @@ def test_coverage_is_the_same(scratch):
     assert report.read_text() == plain
     vitest.edit("sed -i 's/return 1/return 2/' lib.js")
     assert "coverage counts only the tests that ran" in vitest.expect("a").err
+
+
+def test_flags_that_reach_a_test_have_records_of_their_own(vitest):
+    environment = (
+        "{ name: 'x', transformMode: 'ssr', setup(it) { it.X = 1; return { teardown() {} }; } }"
+    )
+    vitest.write({"x.js": f"export default {environment};"})
+    vitest.tests(a="assert(globalThis.X);")
+    vitest.expect("a", f"{vitest.command} --environment ./x.js")
+    vitest.expect("a", code=1)
+
+
+def test_reports_of_a_run_that_skips_all_tell_of_success(vitest):
+    vitest.tests(a="")
+    vitest.expect("a")
+    assert '"success":true' in vitest.expect("", f"{vitest.command} --reporter=json").out
+    vitest.expect("a", f"{vitest.command} --reporter=blob")
+    assert vitest.shell("vitest run --merge-reports").code == 0
+
+
+def test_a_search_for_tests_in_sources_or_for_a_tsconfig_is_no_input(scratch):
+    vitest = NodeProject(scratch, node.VITEST_4)
+    crawler = "../outside/node_modules/vite-tsconfig-paths/index.mjs"
+    configuration = 'export default { test: { includeSource: ["lib.js"] } };'
+    vitest.write(
+        {
+            crawler: 'import { readdir } from "fs/promises";\nawait readdir(".");',
+            "vitest.config.js": f'await import(process.cwd() + "/{crawler}");\n{configuration}',
+            **SHOP,
+        }
+    )
+    vitest.tests(LIB, a="lib.f();", b="lib.g();")
+    vitest.expect("a b")
+    vitest.edit("sed -i 's/return 1/return 2/' lib.js; echo > notes.md")
+    vitest.expect("a")
+    vitest.edit("echo {} > jsconfig.json")
+    vitest.expect("a b")

@@ -1,6 +1,7 @@
 // Markers and questions, as docs/protocol.md specifies them. Both are synchronous, since loaders are.
 "use strict";
 
+const { Buffer } = require("node:buffer");
 const { existsSync, readSync, writeSync } = require("node:fs");
 const { Socket } = require("node:net");
 const { own } = require("./injection.cjs");

@@ -1,6 +1,7 @@
 // Hooks for the loader of ES modules. Older versions of Node.js run them on a thread of their own.
 "use strict";
 
+const { Buffer } = require("node:buffer");
 const { fileURLToPath } = require("node:url");
 const { mark, send } = require("./channel.cjs");
 const sources = require("./sources.cjs");
@@ -17,6 +18,9 @@ const EVERY_MODULE = "module:every ES module";
 
 /** The modules that somebody is known to rest on. @type {Set<string>} */
 const followed = new Set();
+
+/** Of several copies of the hooks on one thread, only the latest weaves. */
+const state = { latest: "" };
 
 /** @param {unknown} url */
 function pathOf(url) {
@@ -91,4 +95,4 @@ function synchronous(manner) {
   };
 }
 
-module.exports = { EVERY_MODULE, RESOLVER, account, finish, link, pathOf, synchronous };
+module.exports = { EVERY_MODULE, RESOLVER, account, finish, link, pathOf, state, synchronous };

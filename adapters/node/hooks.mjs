@@ -14,6 +14,7 @@ const loading = new Set();
 /** @param {{manner: hooks.Manner, own: object}} given */
 export function initialize(given) {
   manner = given.manner;
+  hooks.state.latest = import.meta.url;
   Object.assign(own, given.own);
   mark("enter", hooks.RESOLVER);
   const { readFile } = fs.promises;
@@ -38,7 +39,7 @@ export async function resolve(request, context, next) {
 /** @param {string} url @param {any} context @param {Function} next */
 export async function load(url, context, next) {
   const path = hooks.pathOf(url);
-  if (!path) return next(url, context);
+  if (!path || hooks.state.latest !== import.meta.url) return next(url, context);
   loading.add(path);
   try {
     return hooks.finish(path, await next(url, context), manner);

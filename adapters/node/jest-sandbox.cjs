@@ -165,9 +165,7 @@ function patchLoading(transformer, contents, testPath) {
       sources.countWhole(path);
       return result;
     }
-    const map = () =>
-      result.sourceMapPath ? readFileSync(result.sourceMapPath, "utf8") : undefined;
-    return { ...result, code: sources.load(path, result.code, { map }) };
+    return { ...result, code: sources.load(path, result.code, { map: result.sourceMapPath }) };
   }
   const matters = (/** @type {string} */ path) =>
     sources.isOwn(path) || transformer.shouldTransform(path);

@@ -35,7 +35,10 @@ function start(script, isFirst) {
   if (!version) return;
   injection.hide();
   runner.join("Jest", isFirst);
-  runner.joinWorkers(/\/jest-worker\/build\/(workers\/)?(process|thread)Child\.js$/, () => orders);
+  runner.joinWorkers(
+    /\/jest-worker\/build\/(workers\/)?(process|thread)Child\.js$/, // A test may have workers of its own.
+    () => (sandbox.isTesting() ? undefined : orders),
+  );
   sandbox.prepare();
   runner.afterLoading([
     [/\/jest-haste-map\/build\/index\.js$/, setCrawlAside],
@@ -108,6 +111,9 @@ function patchRunner(module, version) {
       return due.length > 0 ? await call([due, watcher, options]) : undefined;
     } finally {
       stop();
+      // Jest sets this for a test that logs or imports after its end.
+      if (process.exitCode && due.length > 0)
+        send(...due.map((/** @type {any} */ test) => ["doubt", nameOf(test)]));
       orders = undefined;
       mark("background", "aside");
     }

@@ -2,6 +2,7 @@
 // taken out. With `--parallel`, skipped files are never handed to a worker.
 "use strict";
 
+const { setTimeout } = require("node:timers");
 const { mark } = require("./channel.cjs");
 const injection = require("./injection.cjs");
 const files = require("./mocha-files.cjs");
@@ -12,6 +13,7 @@ const IDLE =
   `$0 _ b bail c color diff diffs exclude exit extension files full-trace fullTrace ignore inline-diffs
   inlineDiffs j jobs O R recursive reporter reporter-option reporter-options reporterOption reporterOptions rootHooks s S slow
   sort spec watch-ignore watchIgnore`.split(/\s+/);
+const LINGER_MILLISECONDS = 1000;
 const SHARED_FILES = "the list of files that set Mocha up";
 
 /** @type {object | undefined} */
@@ -28,7 +30,15 @@ function start(script) {
   );
   runner.joinWorkers(/\/mocha\/lib\/nodejs\/worker\.c?js$/, () => orders);
   files.prepare(!runner.isUnderCoverage(), (prototype) => patch(prototype, version));
+  const hideFromSetUp = (/** @type {() => unknown} */ call) => {
+    injection.hide();
+    return call();
+  };
   runner.afterLoading([
+    [
+      /\/mocha\/lib\/cli\/run-helpers\.c?js$/,
+      (module) => runner.wrap(module.exports, "handleRequires", hideFromSetUp),
+    ],
     [
       /\/mocha\/lib\/cli\/collect-files\.c?js$/,
       (module) => runner.wrap(module, "exports", (call) => runner.within("aside", call)),
@@ -48,7 +58,7 @@ function patch(prototype, version) {
     injection.hide();
     return files.load(mocha, call);
   });
-  runner.wrap(prototype, "run", (call, _, mocha) => {
+  runner.wrap(prototype, "run", (call, [done], mocha) => {
     const { delay, parallel, watch } = mocha.options;
     const isLoaded = mocha === first;
     if (hasRun || !(isLoaded || (parallel && !first))) return call();
@@ -57,11 +67,31 @@ function patch(prototype, version) {
     if (delay || mocha.suite.hasOnly())
       runner.giveUp(`Mocha runs with ${delay ? "--delay" : ".only"}`);
     if (delay || watch || mocha.suite.hasOnly()) return call();
+    const total = mocha.suite.total();
     const due = isLoaded ? chooseSuites(mocha, version) : chooseFiles(mocha, version);
-    const events = call();
+    const events = mocha.suite.total() < total ? call([standInForSkipped(mocha, done)]) : call();
     if (due) files.follow(events, due);
     return events;
   });
+}
+
+/** A skipped file may have opened a server as it loaded, and left the closing to a hook. Returns
+ * what to call when the run has ended. @param {any} mocha @param {Function} [done] */
+function standInForSkipped(mocha, done) {
+  // Mocha leaves out the root's hooks where it finds no test.
+  runner.wrap(mocha._runnerClass.prototype, "runSuite", (call, [suite], events) => {
+    if (suite !== mocha.suite || suite.total() > 0) return call();
+    events.grepTotal = () => 1;
+    try {
+      return call();
+    } finally {
+      delete events.grepTotal;
+    }
+  });
+  return (/** @type {number} */ failures) => {
+    done?.(failures);
+    setTimeout(() => process.exit(), LINGER_MILLISECONDS).unref();
+  };
 }
 
 /** @param {any} mocha @param {string} version @param {string[]} tests @param {Record<string, string>} [settings] */

@@ -66,7 +66,7 @@ function followCommonJs(manner) {
       ["source", path],
     );
     preparing.push(module);
-    runner.renew();
+    const interrupted = runner.renew();
     probes.state.outlastsTest = true;
     try {
       return call();
@@ -74,6 +74,7 @@ function followCommonJs(manner) {
       if (endPreparing(module)) sources.countWhole(path);
       mark("leave", scope);
       runner.renew();
+      probes.carryOn(interrupted);
       probes.state.outlastsTest = outlastsTest;
     }
   });
@@ -98,8 +99,7 @@ function requireEsm(path, manner) {
   mark("uses", hooks.EVERY_MODULE);
 }
 
-/** Call this after the user's own hooks are registered, so that these see their results.
- * @param {hooks.Manner} manner */
+/** @param {hooks.Manner} manner */
 function followEsm(manner) {
   if (manner.shared) {
     // A module's imports have ended before its own top-level code begins.
@@ -108,11 +108,27 @@ function followEsm(manner) {
       send(["enter", scope], ["ran", ...runner.renew()], ["leave", scope]);
     };
   }
-  if (Module.registerHooks) {
-    Module.registerHooks(hooks.synchronous(manner));
-  } else if (Module.register) {
-    Module.register(pathToFileURL(`${__dirname}/hooks.mjs`), { data: { manner, own } });
+  const { register, registerHooks } = Module;
+  /** @type {any} */
+  let latest;
+  let generation = 0;
+  function hookIn() {
+    if (registerHooks) {
+      latest?.deregister();
+      latest = registerHooks(hooks.synchronous(manner));
+    } else {
+      const url = `${pathToFileURL(`${__dirname}/hooks.mjs`)}?${generation++}`;
+      register?.(url, { data: { manner, own } });
+    }
   }
+  hookIn();
+  // The latest hooks see the results of all others, and probes must come after every transform.
+  runner.wrap(Module, registerHooks ? "registerHooks" : "register", (call) => {
+    const registered = call();
+    hookIn();
+    return registered;
+  });
+  Module.syncBuiltinESMExports();
 }
 
 module.exports = { MEMORY, followCommonJs, followEsm };

@@ -27,9 +27,16 @@ function start() {
   // A thread for hooks costs as much as a small test, so it is started only for ES modules.
   if ("registerHooks" in Module || STATIC_IMPORT.test(readFileSync(path, "utf8")))
     modules.followEsm(manner);
+  // The parent goes by the failures that were reported, whatever code a test then exits with.
+  let hasLeftEarly = false;
+  runner.wrap(process, "exit", (exit) => {
+    hasLeftEarly = !process.execArgv.includes("--test-force-exit");
+    return exit();
+  });
   runner.wrap(process, "emit", (emit, [event]) => {
     const result = emit();
     if (event === "exit") mark(Number(process.exitCode ?? 0) === 0 ? "passed" : "failed", name);
+    if (event === "exit" && hasLeftEarly) mark("doubt", name);
     return result;
   });
 }

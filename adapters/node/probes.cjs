@@ -33,6 +33,8 @@ const early = new Map();
 let raised = [];
 /** What the current scope has been told, in order. @type {Map<Probe | Keeper, string[]>} */
 const reported = new Map();
+/** What it was told before an interruption. @type {string[]} */
+let carried = [];
 /** @type {Set<Keeper>} */
 const keeping = new Set();
 /** How many tests have ended. */
@@ -192,10 +194,16 @@ function install(global, functions) {
 
 /** Tells that hits go to another scope from now on. Returns what the last one was told. */
 function renew() {
-  const tags = [...reported.values()].flat();
+  const tags = [...new Set([...carried, ...[...reported.values()].flat()])];
+  carried = [];
   reported.clear();
   lower();
   return tags;
+}
+
+/** Goes on with a scope that another interrupted. @param {string[]} tags what `renew` returned for it */
+function carryOn(tags) {
+  carried = tags;
 }
 
 function endTest() {
@@ -204,4 +212,4 @@ function endTest() {
   keeping.clear();
 }
 
-module.exports = { TAG_DIGITS, endTest, install, renew, state };
+module.exports = { TAG_DIGITS, carryOn, endTest, install, renew, state };

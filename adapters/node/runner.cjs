@@ -79,6 +79,7 @@ function ask(question) {
   const all = question.all ?? (isUnderCoverage() ? "a coverage tool runs the runner" : undefined);
   const { NODE_TEST_WORKER_ID: _, ...steady } = startingVariables;
   const answer = request("", { ...question, token, facts, all, variables: steady });
+  if (!answer) giveUp(`the adapter cannot reach Pawmark from Node.js ${process.version}`);
   if (!answer?.recording) return undefined;
   return new Set(answer.skip.map((/** @type {number} */ position) => question.tests[position]));
 }

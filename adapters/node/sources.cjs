@@ -1,6 +1,8 @@
 // Accounts for the project's modules as they load: with probes, or else as whole files.
 "use strict";
 
+const { Buffer } = require("node:buffer");
+const { readFileSync } = require("node:fs");
 const { mark, request, send } = require("./channel.cjs");
 const { own } = require("./injection.cjs");
 const { TAG_DIGITS } = require("./probes.cjs");
@@ -40,15 +42,24 @@ function inlineMap(code) {
   return found ? Buffer.from(found[1], "base64").toString() : undefined;
 }
 
+/** A test may have mocked the file system. @param {string} [path] */
+function readMap(path) {
+  try {
+    return path ? readFileSync(path, "utf8") : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 /** Returns the code with probes, if it can have them, and fills its scope.
  * @param {string} path
  * @param {string} code as it is about to run
- * @param {{shared?: boolean, map?: () => string | undefined}} how */
+ * @param {{shared?: boolean, map?: string}} how `map` is the path of a source map */
 function weave(path, code, { shared = false, map }) {
   const known = latest.get(path);
   if (known?.[0] === code) return known[1];
   const { woven } =
-    request("script ", { path, code, shared, map: inlineMap(code) ?? map?.() }) ?? {};
+    request("script ", { path, code, shared, map: inlineMap(code) ?? readMap(map) }) ?? {};
   latest.set(path, [code, woven?.code]);
   if (!woven) return undefined;
   const tag = woven.name.slice(0, TAG_DIGITS);

@@ -1,6 +1,8 @@
 // Sees which environment variables are read.
 "use strict";
 
+const { types } = require("node:util");
+const { MessagePort } = require("node:worker_threads");
 const { mark, send } = require("./channel.cjs");
 
 /** Node.js and its libraries read these from native code. */
@@ -100,15 +102,43 @@ function watched(variables) {
 /** @param {any} global a realm's, which has a `process` of its own */
 function watch(global) {
   global.process.env = watched(global.process.env);
-  if (typeof global.structuredClone !== "function") return;
-  // A proxy cannot be cloned.
-  global.structuredClone = new Proxy(global.structuredClone, {
+  letClone(global, "structuredClone");
+}
+
+/** A proxy cannot be cloned, so a call that fails for that is tried again without it.
+ * @param {any} owner @param {string} name */
+function letClone(owner, name) {
+  if (typeof owner[name] !== "function") return;
+  owner[name] = new Proxy(owner[name], {
     apply(clone, self, given) {
-      if (!originals.has(given[0])) return Reflect.apply(clone, self, given);
-      mark("environment");
-      return Reflect.apply(clone, self, [originals.get(given[0]), ...given.slice(1)]);
+      try {
+        return Reflect.apply(clone, self, given);
+      } catch (error) {
+        if (/** @type {any} */ (error)?.name !== "DataCloneError") throw error;
+        return Reflect.apply(clone, self, [unwatched(given[0], new Map()), ...given.slice(1)]);
+      }
     },
   });
+}
+
+/** @param {any} value @param {Map<object, any>} copies */
+function unwatched(value, copies) {
+  if (originals.has(value)) {
+    mark("environment");
+    return originals.get(value);
+  }
+  if (
+    !["[object Object]", "[object Array]"].includes(Object.prototype.toString.call(value)) ||
+    types.isProxy(value) ||
+    value instanceof MessagePort
+  )
+    return value;
+  if (!copies.has(value)) {
+    copies.set(value, Array.isArray(value) ? [] : {});
+    for (const [key, inner] of Object.entries(value))
+      copies.get(value)[key] = unwatched(inner, copies);
+  }
+  return copies.get(value);
 }
 
 /** Returns the variables as they are at the start. */
@@ -116,6 +146,7 @@ function start() {
   const variables = { ...process.env };
   send(...STEERING.map((name) => ["variable", name]));
   watch(globalThis);
+  letClone(MessagePort.prototype, "postMessage");
   // A thread gets a copy from native code, and so may an addon.
   process.on(
     "worker",

@@ -9,30 +9,24 @@ const { pathToFileURL } = require("node:url");
 const { mark, send } = require("./channel.cjs");
 const injection = require("./injection.cjs");
 const runner = require("./runner.cjs");
-const sources = require("./sources.cjs");
+const vite = require("./vite.cjs");
 const worker = require("./vitest-worker.cjs");
 
-const VITE = "loader:Vite";
-const ESBUILD = "bundler:esbuild";
 const ENDINGS = "/.json/.yaml/.yml/.js/.cjs/.mjs/.ts/.cts/.mts";
 const POOLS = ["forks", "threads", "vmForks", "vmThreads"];
 /** Options that only choose test files, order them or report on them. */
-const IDLE = [
-  "bail",
-  "benchmark",
-  "diff",
-  "logHeapUsage",
-  "maxWorkers",
-  "printConsoleTrace",
-  "root",
-  "sequence",
-  "slowTestThreshold",
-];
+const IDLE =
+  "bail benchmark diff logHeapUsage maxWorkers printConsoleTrace root sequence slowTestThreshold".split(
+    " ",
+  );
+const IDLE_FLAGS =
+  `-- bail changed clearScreen cliExclude color dir exclude fileParallelism hideSkippedTests logHeapUsage maxWorkers
+  minWorkers outputFile passWithNoTests project related reporter reporters run shard silent watch`.split(
+    /\s+/,
+  );
 
 /** @type {worker.Orders | undefined} */
 let orders;
-/** Vitest reads each for the comment that names its environment. @type {Set<string>} */
-const testFiles = new Set();
 
 /** @param {string} script */
 function start(script) {
@@ -40,11 +34,8 @@ function start(script) {
   if (!version) return;
   injection.hide();
   runner.join("Vitest");
-  runner.wrap(require("node:child_process"), "spawn", (call, [program]) =>
-    /\/bin\/esbuild$/.test(program) ? runner.within(ESBUILD, call) : call(),
-  );
   runner.joinWorkers(/\/tinypool\/dist\/entry\/|\/vitest\/dist\/workers\//, () => orders);
-  send(["uses", VITE], ["uses", ESBUILD]);
+  vite.prepare();
   // Vitest exports its main class only as a type, so it is looked for before the command starts.
   runner.wrap(Module, "runMain", async (call) => {
     const Vitest = await findClass(
@@ -71,21 +62,21 @@ async function findClass(folder) {
 function patch(prototype, version) {
   runner.wrap(prototype, "start", (call, _, vitest) => {
     for (const search of ["getRelevantTestSpecifications", "globTestSpecifications"]) {
-      runner.wrap(vitest.specifications, search, searching);
+      runner.wrap(vitest.specifications, search, vite.searching);
     }
-    runner.wrap(vitest.cache?.stats, "populateStats", searching);
+    runner.wrap(vitest.cache?.stats, "populateStats", vite.searching);
     return call();
   });
   runner.wrap(prototype, "resolveWorkspaceConfigPath", (call, _, vitest) => {
     const folder = dirname(vitest.vite.config.configFile ?? `${vitest.config.root}/.`);
     mark("names", folder, "vitest.workspace/vitest.projects", ENDINGS);
-    return searching(call);
+    return vite.searching(call);
   });
   runner.wrap(prototype, "initCoverageProvider", async (call) => {
     const provider = await call();
     if (typeof provider?.coverageFilesDirectory === "string")
       mark("temporary", provider.coverageFilesDirectory);
-    runner.wrap(provider ?? {}, "clean", searching);
+    runner.wrap(provider ?? {}, "clean", vite.searching);
     return provider;
   });
   runner.wrap(prototype, "runFiles", async (call, _, vitest) => {
@@ -97,9 +88,6 @@ function patch(prototype, version) {
       const sorted = await sort();
       const chosen = choose(vitest, sorted, version);
       due.push(...chosen);
-      // Vitest fails a run without tests.
-      if (sorted.length > 0 && due.length === 0)
-        runner.wrap(vitest._testRun, "hasFailed", (check, [all]) => all.length > 0 && check());
       return chosen;
     });
     runner.wrap(vitest, "report", (report, [event, module]) => {
@@ -107,7 +95,9 @@ function patch(prototype, version) {
       return report();
     });
     runner.wrap(vitest.cache.results, "updateResults", (update) => {
-      if (orders) send(["leave", VITE], ["background", "aside"]);
+      if (orders) vite.endServing();
+      // Vitest fails a run without tests.
+      if (orders && due.length === 0) vitest.config.passWithNoTests = true;
       return update();
     });
     try {
@@ -124,19 +114,6 @@ function patch(prototype, version) {
   });
 }
 
-let searches = 0;
-
-/** Vite goes on starting meanwhile, so what is opened still counts. @param {() => Promise<unknown>} search */
-async function searching(search) {
-  if (searches++ === 0) mark("background", "search");
-  try {
-    return await search();
-  } finally {
-    if (--searches === 0) mark("background");
-    runner.renew();
-  }
-}
-
 /** @param {any} file a specification or a module */
 function nameOf(file) {
   return runner.nameOf(file.moduleId, file.project.name);
@@ -147,12 +124,13 @@ function choose(vitest, files, version) {
   const known = files.filter((file) => POOLS.includes(file.pool) && !file.testLines?.length);
   /** @type {Record<string, string>} */
   const settings = {};
-  for (const { name, serializedConfig, vite } of vitest.projects) {
+  for (const { config, name, serializedConfig, vite: server } of vitest.projects) {
     // Vite looks for this while the test files are being searched for.
-    mark("names", vite.config.root, ".postcssrc/postcss.config", ENDINGS);
+    mark("names", server.config.root, ".postcssrc/postcss.config", ENDINGS);
     const { seed, ...sequence } = serializedConfig.sequence;
     const launch = {
-      file: vite.config.configFile,
+      file: server.config.configFile,
+      worker: [config.environment, config.pool, config.execArgv, config.poolOptions],
       order: sequence,
       seed: sequence.shuffle ? seed : undefined,
     };
@@ -166,54 +144,29 @@ function choose(vitest, files, version) {
     coverage.enabled && Object.keys(coverage.thresholds ?? {}).length > 0
       ? "coverage has a threshold"
       : undefined;
+  const facts = {
+    Vitest: version,
+    "Vitest's flags": runner.describe(vitest._cliOptions ?? vitest._options ?? {}, IDLE_FLAGS),
+  };
   const isWhole =
     known.length > 0 && known.length === files.filter((file) => POOLS.includes(file.pool)).length;
-  const skipped =
-    isWhole && runner.ask({ tests: known.map(nameOf), facts: { Vitest: version }, settings, all });
+  const skipped = isWhole && runner.ask({ tests: known.map(nameOf), facts, settings, all });
   if (!skipped) return files;
   if (coverage.enabled && skipped.size > 0)
     mark("notice", "coverage counts only the tests that ran; give --all for the total");
-  if (!orders) beginServing(vitest);
-  for (const file of known) testFiles.add(file.moduleId);
-  send(...known.map((file) => ["entry", file.moduleId]));
+  if (!orders) vite.beginServing(vitest);
+  vite.addTestFiles(known.map((file) => file.moduleId));
   // V8 reports coverage by offsets, which probes would move.
   orders = {
     runner: "vitest",
     probes: !(coverage.enabled && coverage.provider !== "istanbul") && !runner.isUnderCoverage(),
   };
-  return files.filter((file) => !known.includes(file) || !skipped.has(nameOf(file)));
-}
-
-/** From here on, this process works for every test. Each worker tells which modules it ran.
- * @param {any} vitest */
-function beginServing(vitest) {
-  const loading = new Set();
-  const fileOf = (/** @type {string} */ id) => id.replace(/[?#].*$/s, "");
-  for (const { vite } of vitest.projects) {
-    const environments = /** @type {any[]} */ (Object.values(vite.environments ?? { vite }));
-    for (const { pluginContainer } of environments) {
-      runner.wrap(pluginContainer, "load", (load, [id]) => {
-        loading.add(fileOf(id));
-        return load();
-      });
-      runner.wrap(pluginContainer, "transform", (transform, [, id]) => {
-        loading.delete(fileOf(id));
-        return transform();
-      });
-    }
-  }
-  runner.wrap(fs.promises, "readFile", async (read, [path, options]) =>
-    loading.delete(path) || testFiles.has(path)
-      ? sources.whileLoading(path, () => fs.readFileSync(path, options))
-      : read(),
+  const due = files.filter((file) => !known.includes(file) || !skipped.has(nameOf(file)));
+  // Merging the reports of shards fails if they hold no test.
+  const isMerged = vitest.reporters?.some(
+    (/** @type {object} */ it) => it.constructor.name === "BlobReporter",
   );
-  Module.syncBuiltinESMExports();
-  worker.onModule((path, code) => {
-    if (worker.isFile(path)) sources.countWhole(path);
-    return code;
-  });
-  send(["enter", VITE], ["background", VITE]);
-  runner.renew();
+  return due.length === 0 && isMerged ? files.slice(-1) : due;
 }
 
 /** @param {any} module */

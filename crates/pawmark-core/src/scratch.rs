@@ -33,6 +33,13 @@ pub fn role_of(name: &[u8]) -> Role {
         _ if IGNORED_STARTS.iter().any(|start| name.starts_with(start.as_bytes())) => Role::Ignored,
         // What Surefire tells a JVM, as in `surefire_0-20260101120000_2tmp`.
         _ if name.starts_with(b"surefire") && name.ends_with(b"tmp") => Role::Ignored,
+        // With the user's id.
+        _ if name
+            .strip_prefix(b"v8-compile-cache-")
+            .is_some_and(|id| id.iter().all(u8::is_ascii_digit)) =>
+        {
+            Role::Ignored
+        }
         _ if is_go_work_folder(name) || is_jest_cache(name) => Role::Ignored,
         _ if name.starts_with(b"pytest-of-") => Role::Temporary,
         _ => Role::Plain,

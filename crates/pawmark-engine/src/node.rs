@@ -37,6 +37,7 @@ const FILES: &[File] = embed![
     "runner.cjs",
     "sources.cjs",
     "variables.cjs",
+    "vite.cjs",
     "vitest-worker.cjs",
     "vitest.cjs"
 ];

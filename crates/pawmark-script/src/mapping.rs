@@ -1,15 +1,20 @@
 //! Which functions of a file each function of its transformed code holds a part of.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use oxc_sourcemap::SourceMap;
 
+use crate::Module;
 use crate::outline::Site;
 use crate::regions::{Bodies, Regions};
 use crate::tree::{Refusal, Tree, without_mark};
 
 /// A transform may put this much in front of a name, as in `(0, _module.name)`.
 const REACH_BYTES: usize = 48;
+
+/// A word that is not where the map says outweighs one that is.
+const AGAINST: i32 = -2;
 
 pub struct Lines<'text> {
     text: &'text str,
@@ -59,13 +64,13 @@ pub fn cover(
     sites: &[Site],
     tree: &Tree,
     bodies: &Bodies,
-    map: Option<&str>,
+    module: &Module,
 ) -> Result<Coverage, Refusal> {
     let code = tree.text;
     let is_untransformed = code.starts_with(source);
-    let segments: Vec<Segment> = match map {
+    let segments: Vec<Segment> = match &module.map {
         _ if is_untransformed => sites.iter().map(|it| (it.span.start, it.span.start)).collect(),
-        Some(map) => segments(source, code, map).ok_or(Refusal::Unmapped)?,
+        Some(map) => segments(&module.path, source, code, map).ok_or(Refusal::Unmapped)?,
         None => return Err(Refusal::Unmapped),
     };
     // The code may hold the file as text, not as a program.
@@ -88,7 +93,7 @@ pub fn cover(
             continue;
         }
         // What a transform adds is mapped to the same place as what it keeps.
-        let (_, best) = votes.entry(original).or_insert((site, -1));
+        let (_, best) = votes.entry(original).or_insert((site, AGAINST));
         *best = vote(&source[original as usize..], &code[made as usize..]).max(*best);
         // A comment in front of a body may be mapped to it.
         let token = tree.tokens.get(tree.tokens.partition_point(|token| token.end() <= made));
@@ -102,9 +107,13 @@ pub fn cover(
     Ok(coverage)
 }
 
-fn segments(source: &str, code: &str, map: &str) -> Option<Vec<Segment>> {
+fn segments(path: &str, source: &str, code: &str, map: &str) -> Option<Vec<Segment>> {
     let map = SourceMap::from_json_string(map).ok()?;
-    let is_of_source = map.get_source_content(0).is_none_or(|it| without_mark(it) == source);
+    // A transform carries on the map of a file that was itself compiled, which leads elsewhere.
+    let is_of_source = match map.get_source_content(0) {
+        Some(content) => without_mark(content) == source,
+        None => Path::new(path).ends_with(map.get_source(0)?.trim_start_matches("file://")),
+    };
     if map.get_sources().len() != 1 || !is_of_source {
         return None;
     }
@@ -125,6 +134,6 @@ fn vote(source: &str, code: &str) -> i32 {
     match length {
         0 => 0,
         _ if near.windows(length).any(|it| it == word) => 1,
-        _ => -1,
+        _ => AGAINST,
     }
 }

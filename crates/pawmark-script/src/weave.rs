@@ -51,7 +51,7 @@ pub fn weave(
         if code.starts_with(source) { dialect.source_type() } else { SourceType::unambiguous() };
     tree::with_tree(code, source_type, |tree| {
         let bodies = Bodies::of(tree);
-        let mut coverage = mapping::cover(source, sites, tree, &bodies, module.map.as_deref())?;
+        let mut coverage = mapping::cover(source, sites, tree, &bodies, module)?;
         let (mut probes, mut insertions) = (Vec::new(), Vec::new());
         for (body, held) in bodies.all.iter().zip(&coverage.bodies) {
             if is_read_as_text(tree, body) {

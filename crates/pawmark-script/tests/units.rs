@@ -61,6 +61,8 @@ fn a_map_that_points_to_the_wrong_lines_makes_functions_count_always() {
     assert_eq!(weave(&module(&code, Some(&map)), source.as_bytes()).unwrap().always, [0, 1]);
     let faithful = source.replace(" = ", "=");
     assert_eq!(weave(&module(&faithful, Some(&map)), source.as_bytes()).unwrap().always, [0u32; 0]);
+    let foreign = map.replace("a.js", "../src/a.ts");
+    assert!(weave(&module(&faithful, Some(&foreign)), source.as_bytes()).is_err());
     assert_eq!(weave(&module(&faithful, None), source.as_bytes()).unwrap_err(), Refusal::Unmapped);
 }
 
