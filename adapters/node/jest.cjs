@@ -8,6 +8,7 @@ const injection = require("./injection.cjs");
 const sandbox = require("./jest-sandbox.cjs");
 const runner = require("./runner.cjs");
 
+const WORKER = /\/jest-worker\/build\/(workers\/)?(process|thread)Child\.js$/;
 /** Options that only choose test files, order them or report on them. */
 const IDLE =
   `bail changedFilesWithAncestor changedSince collectCoverageFrom coverageDirectory coverageReporters
@@ -35,10 +36,8 @@ function start(script, isFirst) {
   if (!version) return;
   injection.hide();
   runner.join("Jest", isFirst);
-  runner.joinWorkers(
-    /\/jest-worker\/build\/(workers\/)?(process|thread)Child\.js$/, // A test may have workers of its own.
-    () => (sandbox.isTesting() ? undefined : orders),
-  );
+  // A test may have workers of its own.
+  runner.joinWorkers(WORKER, () => (sandbox.isTesting() ? undefined : orders));
   sandbox.prepare();
   runner.afterLoading([
     [/\/jest-haste-map\/build\/index\.js$/, setCrawlAside],
