@@ -28,6 +28,15 @@ def test_pools(vitest, pool):
     assert ("b" in result.ran, result.code) == (True, 1)
 
 
+def test_a_runner_beneath_a_hidden_folder(scratch):
+    # Node.js 20 then leaves `..` in the path from which tinypool starts its workers.
+    vitest = NodeProject(scratch, node.VITEST_3)
+    vitest.edit("mkdir .tools; cp -rH node_modules .tools/node_modules; rm node_modules")
+    vitest.edit("ln -s .tools/node_modules .")
+    vitest.tests(a="")
+    assert "ran 1 test," in vitest.expect("a", "node_modules/.bin/vitest run --globals").err
+
+
 def test_values_are_kept_without_isolation(vitest):
     vitest.command += " --no-isolate --maxWorkers=1"
     vitest.modules(

@@ -2,7 +2,7 @@
 "use strict";
 
 const { readFileSync } = require("node:fs");
-const { relative } = require("node:path");
+const { normalize, relative } = require("node:path");
 const { hello, mark, request, token } = require("./channel.cjs");
 const injection = require("./injection.cjs");
 const probes = require("./probes.cjs");
@@ -119,7 +119,7 @@ function afterLoading(patches) {
 function joinWorkers(entry, orders) {
   /** @param {unknown} script @param {any} options */
   function extended(script, options) {
-    const given = entry.test(String(script)) && orders();
+    const given = entry.test(normalize(String(script))) && orders();
     return given
       ? { ...options, env: injection.forWorker(options?.env ?? undefined, given) }
       : undefined;
