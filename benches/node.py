@@ -83,7 +83,7 @@ def measure_recording(suite: Suite, rounds: int) -> None:
             for _ in range(TRIES):
                 suite.forget()
                 run = suite.run(before, [])
-                if run.ran == plain.ran and not run.failed:
+                if run.ran and run.ran == plain.ran and not run.failed:
                     break
                 print(f"{name} ran {len(run.ran)} files, and failed {sorted(run.failed)}")
             else:
@@ -119,7 +119,7 @@ def measure_edits(suite: Suite, arguments: argparse.Namespace, saved: Path) -> N
     selectors = {"Pawmark": (pawmark(), []), suite.runner: ([], PEERS[suite.runner])}
     suite.forget()
     if (first := suite.run(pawmark(), [])).failed or not first.ran:
-        sys.exit("the project does not pass")
+        sys.exit(f"the project does not pass: {sorted(first.failed)}")
     shutil.copytree(suite.root / ".pawmark", saved)
     rows: dict[str, list[tuple[bool, bool, float, float]]] = {name: [] for name in selectors}
     data = files(arguments.data) if arguments.data else []
