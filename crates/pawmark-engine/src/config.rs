@@ -1,5 +1,6 @@
 //! `pawmark.toml`. `docs/configuration.md` describes the keys.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -42,6 +43,16 @@ pub struct Config {
     pub trust: Vec<String>,
     pub always_run: Vec<String>,
     pub inputs: Vec<DeclaredInputs>,
+    pub services: BTreeMap<String, Service>,
+    pub clients: BTreeMap<String, Service>,
+}
+
+/// Where the sources of a service or a client lie.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Service {
+    pub repository: Option<PathBuf>,
+    pub folder: Option<PathBuf>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

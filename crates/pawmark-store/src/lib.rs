@@ -1,5 +1,6 @@
 //! Footprints in SQLite. `docs/architecture.md` describes the format.
 
+mod documents;
 mod read;
 mod schema;
 mod write;
@@ -11,6 +12,7 @@ use std::{fs, io};
 
 use rusqlite::{Connection, ErrorCode};
 
+pub use self::documents::Documents;
 pub use self::schema::FORMAT_VERSION;
 pub use self::write::Command;
 
@@ -22,10 +24,10 @@ const PATIENCE: Duration = Duration::from_secs(30);
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(
-        "the records have format {0}, and this Pawmark reads up to format {FORMAT_VERSION}; \
+        "the records have format {0}, and this Pawmark reads up to format {1}; \
          upgrade Pawmark to use them"
     )]
-    Newer(u32),
+    Newer(u32, usize),
     #[error("the records are damaged")]
     Damaged,
     #[error(transparent)]

@@ -46,10 +46,10 @@ pub fn connect(path: &Path, patience: Duration) -> Result<Connection, Error> {
     Ok(connection)
 }
 
-fn migrate(connection: &mut Connection, steps: &[&str]) -> Result<(), Error> {
+pub fn migrate(connection: &mut Connection, steps: &[&str]) -> Result<(), Error> {
     let pending = |connection: &Connection| {
         let version: u32 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
-        steps.get(version as usize..).ok_or(Error::Newer(version))
+        steps.get(version as usize..).ok_or(Error::Newer(version, steps.len()))
     };
     if pending(connection)?.is_empty() {
         return Ok(());
@@ -83,7 +83,7 @@ mod tests {
             migrate(&mut connection, &[FIRST, "INSERT INTO t VALUES (2)"]).unwrap();
         }
         assert_eq!(rows(&connection), [1, 2]);
-        assert!(matches!(migrate(&mut connection, &[FIRST]), Err(Error::Newer(2))));
+        assert!(matches!(migrate(&mut connection, &[FIRST]), Err(Error::Newer(2, 1))));
     }
 
     #[test]

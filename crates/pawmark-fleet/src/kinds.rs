@@ -1,0 +1,49 @@
+//! What a path's name says about its part in a service.
+
+use pawmark_core::text::matches_any;
+
+/// These decide how a service is built, whether or not it also reads them.
+#[rustfmt::skip]
+const BUILD_FILES: &[&str] = &[
+    "*.gradle", "*.gradle.kts", "*.lock", "*.versions.toml", "Dockerfile*", "gradle.properties",
+    "jsconfig.json", "package-lock.json", "package.json", "pnpm-lock.yaml", "pom.xml",
+    "pyproject.toml", "requirements*.txt", "setup.cfg", "setup.py", "tsconfig*.json",
+];
+
+#[rustfmt::skip]
+const PAPERWORK: &[&str] = &[
+    ".editorconfig", ".gitignore", ".gitlab-ci.yml", ".mailmap", "AUTHORS*", "CHANGELOG*", "CODEOWNERS",
+    "CODE_OF_CONDUCT*", "CONTRIBUTING*", "COPYING*", "LICENCE*", "LICENSE*", "NOTICE*", "README*",
+    "SECURITY.md", "pawmark-pruning.toml", "pawmark.toml",
+];
+
+const TEST_FILES: &[&str] = &["*.spec.*", "*.test.*", "*_test.*", "conftest.py", "test_*.py"];
+const TEST_FOLDERS: &[&str] = &["__tests__", "androidTest", "test", "tests"];
+
+/// A bundler writes these anew for any change of its sources, which count on their own.
+const BUNDLED: &[&str] = &["*.cjs", "*.html", "*.js", "*.map", "*.mjs"];
+
+pub fn name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+pub fn is_build_file(path: &str) -> bool {
+    matches_any(BUILD_FILES, name(path))
+}
+
+pub fn is_paperwork(path: &str) -> bool {
+    let is_manual = path.starts_with("docs/") && path.ends_with(".md");
+    matches_any(PAPERWORK, name(path)) || path.starts_with(".github/") || is_manual
+}
+
+pub fn is_test(path: &str) -> bool {
+    matches_any(TEST_FILES, name(path)) || path.split('/').any(|it| TEST_FOLDERS.contains(&it))
+}
+
+pub fn is_bundled(path: &str) -> bool {
+    matches_any(BUNDLED, name(path))
+}
+
+pub fn is_within(path: &str, folder: &str) -> bool {
+    folder.is_empty() || path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'))
+}

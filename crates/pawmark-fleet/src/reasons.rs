@@ -1,0 +1,250 @@
+//! The changes that reach a footprint.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use pawmark_report::{Kind, Origin, Site};
+use pawmark_source::{Change, Family, Granularity};
+use rustc_hash::FxHashMap;
+
+use crate::comparison::{Comparison, Difference, History};
+use crate::footprint::{Footprint, Part, Standing};
+use crate::kinds;
+use crate::ledger::Ledger;
+use crate::places::{self, Place};
+use crate::run::Run;
+
+/// This client reports the files of its own tests.
+const DRIVER: &str = "playwright";
+
+#[derive(Clone, Debug)]
+pub struct Reason {
+    pub change: Change,
+    pub service: String,
+    pub standing: Standing,
+}
+
+/// What all records together say about a repository's files.
+#[derive(Default)]
+struct Knowledge {
+    /// The folders of its services.
+    folders: BTreeSet<String>,
+    /// What services loaded or read.
+    served: BTreeSet<String>,
+    /// By client: what it loaded or read, and whether that has probes.
+    clients: BTreeMap<String, BTreeMap<String, bool>>,
+    /// The folders of JVM sources from which a service or a client loaded classes, with that client.
+    source_roots: BTreeSet<(String, Option<String>)>,
+}
+
+type PlaceKey = (*const Comparison, Option<String>, String, String);
+
+/// Compares footprints with the revisions that are to be tested.
+pub struct Judge<'run> {
+    pub(crate) ledger: &'run Ledger,
+    history: &'run dyn History,
+    granularity: Granularity,
+    knowledge: FxHashMap<String, Knowledge>,
+    places: RefCell<FxHashMap<PlaceKey, Rc<Place>>>,
+}
+
+/// One part of a footprint, with its repository.
+struct View<'part> {
+    part: &'part Part<'part>,
+    comparison: Rc<Comparison>,
+    folder: String,
+}
+
+impl<'run> Judge<'run> {
+    pub fn new(ledger: &'run Ledger, history: &'run dyn History, granularity: Granularity) -> Self {
+        let (knowledge, places) = Default::default();
+        let mut judge = Self { ledger, history, granularity, knowledge, places };
+        let latest = ledger.latest();
+        let instances: BTreeMap<_, _> = latest.values().flat_map(|run| ledger.during(run)).collect();
+        for instance in instances.values() {
+            judge.learn(&instance.origin, None, instance.sites.values());
+        }
+        for (name, client) in latest.values().flat_map(|run| &run.clients) {
+            judge.learn(&client.origin, Some(name), client.sites.all().map(|(site, _)| site));
+        }
+        judge
+    }
+
+    fn learn<'site>(
+        &mut self,
+        origin: &Origin,
+        client: Option<&String>,
+        sites: impl Iterator<Item = &'site Site>,
+    ) {
+        let Ok(comparison) = self.history.compare(origin) else { return };
+        let folder = self.history.folder(origin);
+        let used = sites.filter(|site| !matches!(site.kind, Kind::Write | Kind::Call));
+        let files: BTreeSet<(&str, bool)> =
+            used.map(|it| (it.file.as_str(), matches!(it.kind, Kind::Function | Kind::Load))).collect();
+        let mut knowledge = self.knowledge.remove(&comparison.repository).unwrap_or_default();
+        for (file, has_probes) in files {
+            for path in &self.place(&comparison, file, origin, &folder).paths {
+                match client {
+                    Some(name) => {
+                        let known = knowledge.clients.entry(name.clone()).or_default();
+                        *known.entry(path.clone()).or_default() |= has_probes;
+                    }
+                    None => _ = knowledge.served.insert(path.clone()),
+                }
+                if has_probes && let Some(root) = places::source_root(&comparison.old, path) {
+                    knowledge.source_roots.insert((root.into(), client.cloned()));
+                }
+            }
+        }
+        if client.is_none() {
+            knowledge.folders.insert(folder);
+        }
+        self.knowledge.insert(comparison.repository.clone(), knowledge);
+    }
+
+    fn place(&self, within: &Rc<Comparison>, file: &str, origin: &Origin, folder: &str) -> Rc<Place> {
+        let key = (Rc::as_ptr(within), origin.revision.checkout.clone(), folder.into(), file.into());
+        let find = || Rc::new(within.place(file, origin, folder));
+        self.places.borrow_mut().entry(key).or_insert_with(find).clone()
+    }
+
+    /// The repository's files that a site stands for, each with its functions if any are known.
+    pub fn locate(&self, origin: &Origin, site: &Site) -> Vec<(String, Vec<String>)> {
+        let Ok(comparison) = self.history.compare(origin) else { return Vec::new() };
+        let place = self.place(&comparison, &site.file, origin, &self.history.folder(origin));
+        let functions = |path: &String| {
+            let names = (site.kind == Kind::Function).then(|| comparison.old.functions(path, site));
+            (path.clone(), names.flatten().unwrap_or_default())
+        };
+        place.paths.iter().map(functions).collect()
+    }
+
+    /// The closest first. An error says why the footprint cannot be compared.
+    pub(crate) fn reasons(&self, run: &Run, footprint: &Footprint) -> Result<Vec<Reason>, String> {
+        let mut reasons = Vec::new();
+        for part in &footprint.parts {
+            let comparison = self.history.compare(part.origin)?;
+            let view = View { part, comparison, folder: self.history.folder(part.origin) };
+            let mut add = |changes: Vec<Change>, standing| {
+                let repository = &view.comparison.repository;
+                let counts = |change: &Change| !self.history.ignores(repository, &change.path);
+                let reason = |change| Reason { change, service: part.origin.service.clone(), standing };
+                reasons.extend(changes.into_iter().filter(counts).map(reason));
+            };
+            let digests = part.entries.iter().filter(|it| it.site.kind == Kind::Load);
+            let digests = digests.filter_map(|it| Some((&it.site.file, it.site.digest.as_ref()?)));
+            let mut strangers = BTreeSet::new();
+            for (file, digest) in digests {
+                if let Some(changes) = self.not_from_revision(&view, file, digest) {
+                    strangers.insert(file);
+                    add(changes, Standing::Own);
+                }
+            }
+            for entry in part.entries.iter().filter(|it| !strangers.contains(&it.site.file)) {
+                add(self.reaching(&view, run, entry.site), entry.standing);
+            }
+            add(self.unexplained(&view, run), Standing::Own);
+        }
+        reasons.sort_by(|one, other| (&one.change, one.standing).cmp(&(&other.change, other.standing)));
+        reasons.dedup_by(|later, first| later.change == first.change);
+        reasons.sort_by_key(|reason| reason.standing);
+        Ok(reasons)
+    }
+
+    /// If code that ran is not what its revision holds, its lines say nothing. It then counts whole.
+    fn not_from_revision(&self, view: &View, file: &str, digest: &str) -> Option<Vec<Change>> {
+        let Comparison { old, new, .. } = &*view.comparison;
+        let place = self.place(&view.comparison, file, view.part.origin, &view.folder);
+        let held_by = |sources| place.paths.iter().any(|it| places::has_digest(sources, it, digest));
+        if place.paths.is_empty() || held_by(old) {
+            return None;
+        }
+        let differs = |path: &String| whole(path, "differs from the code that ran");
+        Some(place.paths.iter().filter(|_| !held_by(new)).map(differs).collect())
+    }
+
+    fn reaching(&self, view: &View, run: &Run, site: &Site) -> Vec<Change> {
+        if matches!(site.kind, Kind::Write | Kind::Call) {
+            return Vec::new();
+        }
+        let View { part, comparison, folder } = view;
+        let place = self.place(comparison, &site.file, part.origin, folder);
+        let granularity = if part.origin.by_class { Granularity::Class } else { self.granularity };
+        let mut changes = Vec::new();
+        for path in &place.paths {
+            let has_probes = matches!(site.kind, Kind::Function | Kind::Load);
+            if has_probes && Family::of(path).is_some() {
+                if !comparison.changes.is_empty() {
+                    changes.extend(comparison.impact().reaching(&comparison.old, path, site, granularity));
+                }
+            } else if let Some(difference) = comparison.changes.get(path) {
+                // A service that hands a script to a probed client does not depend on its code.
+                let is_handed_on = site.kind == Kind::Read
+                    && !part.is_client
+                    && self.in_clients(view, run, path).any(|has_probes| has_probes);
+                changes.extend((!is_handed_on).then(|| whole(path, difference.verb())));
+            }
+        }
+        let is_built = places::in_checkout(&site.file, part.origin).is_some() && kinds::is_bundled(&site.file);
+        let is_unversioned = if site.kind == Kind::Read { !place.is_exact } else { place.paths.is_empty() };
+        if let Some(digest) = site.digest.as_ref().filter(|_| is_unversioned && !is_built)
+            && !part.written.contains(&*site.file)
+            && self.history.differs(&part.origin.machine, &site.file, digest)
+        {
+            changes.push(whole(&site.file, "changed"));
+        }
+        changes
+    }
+
+    /// For each client of the run that any record shows to use a file: whether that has probes.
+    fn in_clients(&self, view: &View, run: &Run, path: &str) -> impl Iterator<Item = bool> {
+        let known = self.knowledge.get(&view.comparison.repository).map(|it| &it.clients);
+        run.clients.keys().filter_map(move |name| known?.get(name)?.get(path).copied())
+    }
+
+    /// The changes that no probe can vouch for. One in a service's folder counts for that service,
+    /// and any other for all.
+    fn unexplained(&self, view: &View, run: &Run) -> Vec<Change> {
+        let View { part, comparison, folder } = view;
+        let none = Knowledge::default();
+        let knowledge = self.knowledge.get(&comparison.repository).unwrap_or(&none);
+        let is_mine = |path: &str| {
+            let is_owned = knowledge.folders.iter().any(|folder| kinds::is_within(path, folder));
+            !is_owned || kinds::is_within(path, folder) && !(part.is_client && folder.is_empty())
+        };
+        let has_no_driver = run.is_manual || run.clients.contains_key(DRIVER);
+        let is_explained = |path: &str, difference: Difference| {
+            let is_used = knowledge.served.contains(path) || self.in_clients(view, run, path).count() > 0;
+            let is_code = Family::of(path).is_some();
+            let sources = if difference == Difference::Added { &comparison.new } else { &comparison.old };
+            let is_probed_root = |root: &str| {
+                let clients = run.clients.keys().cloned().map(Some);
+                clients.chain([None]).any(|it| knowledge.source_roots.contains(&(root.into(), it)))
+            };
+            // A class that no service loaded matters only to a framework that looks for it.
+            let is_idle = || {
+                places::source_root(sources, path).is_some_and(is_probed_root)
+                    && !comparison.impact().is_discoverable(path)
+            };
+            !kinds::is_build_file(path)
+                && (is_used && (is_code || difference == Difference::Modified)
+                    || kinds::is_paperwork(path)
+                    || has_no_driver && kinds::is_test(path)
+                    || !is_used && is_idle())
+        };
+        let changes = comparison.changes.iter();
+        let open = changes.filter(|(path, it)| is_mine(path) && !is_explained(path, **it));
+        let change = |(path, difference): (&String, &Difference)| match difference {
+            Difference::Modified if !kinds::is_build_file(path) => {
+                whole(path, "changed, and no probe shows what uses it")
+            }
+            _ => whole(path, difference.verb()),
+        };
+        open.map(change).collect()
+    }
+}
+
+fn whole(path: &str, verb: &str) -> Change {
+    Change { path: path.into(), function: None, text: format!("{path} {verb}") }
+}

@@ -1,0 +1,141 @@
+//! Which tests to repeat, and why.
+
+use pawmark_core::text::matches_any;
+use pawmark_report::{Test, Time};
+use serde::{Deserialize, Serialize};
+
+use crate::completeness::State;
+use crate::footprint::Standing;
+use crate::pruning::{Candidate, Fate, Rule, prune};
+use crate::reasons::{Judge, Reason};
+use crate::run::{Run, Verdict};
+
+/// A release may change thousands of functions.
+const MAX_REASONS: usize = 20;
+
+#[derive(Clone, Copy, Default)]
+pub struct Policy<'config> {
+    pub rules: &'config [Rule],
+    pub always_run: &'config [String],
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Choice {
+    pub name: String,
+    pub runs: bool,
+    /// The effort of one run.
+    pub seconds: f64,
+    pub code: Option<String>,
+    pub reason: Option<String>,
+    pub reasons: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Selection {
+    pub due: usize,
+    pub skipped: usize,
+    pub pruned: usize,
+    pub total_seconds: f64,
+    pub saved_seconds: f64,
+    pub tests: Vec<Choice>,
+}
+
+/// A code, and the reason that needs no comparison.
+type Cause = (&'static str, String);
+
+impl Selection {
+    fn of(tests: Vec<Choice>) -> Self {
+        let mut selection = Self::default();
+        for test in &tests {
+            selection.total_seconds += test.seconds;
+            selection.saved_seconds += if test.runs { 0.0 } else { test.seconds };
+            match (test.runs, &test.code) {
+                (true, _) => selection.due += 1,
+                (false, Some(_)) => selection.pruned += 1,
+                (false, None) => selection.skipped += 1,
+            }
+        }
+        Self { tests, ..selection }
+    }
+
+    /// What either of two selections of the same tests asks for.
+    pub fn or(self, other: Self) -> Self {
+        let urgency = |test: &Choice| (test.runs, test.code.is_some());
+        let either = |(one, other)| if urgency(&other) > urgency(&one) { other } else { one };
+        Self::of(self.tests.into_iter().zip(other.tests).map(either).collect())
+    }
+}
+
+impl Judge<'_> {
+    pub fn select(&self, policy: Policy, now: Time) -> Selection {
+        let (tests, latest) = (&self.ledger.tests, self.ledger.latest());
+        let run_of = |test: &Test| latest.get(&*test.name).copied();
+        let effort =
+            |test: &Test| test.minutes.map(|it| 60.0 * it).or_else(|| run_of(test)?.seconds());
+        let known: Vec<f64> = tests.iter().filter_map(effort).collect();
+        let mean = known.iter().sum::<f64>() / known.len().max(1) as f64;
+
+        let (mut causes, mut candidates) = (Vec::new(), Vec::new());
+        for test in tests {
+            let (mut cause, reasons) = match self.judge(test, run_of(test), now) {
+                Ok(reasons) => (None, reasons),
+                Err(cause) => (Some(cause), Vec::new()),
+            };
+            if matches_any(policy.always_run, &test.name) {
+                cause = Some(("forced", "pawmark.toml lists it in always-run".into()));
+            }
+            let seconds = effort(test).unwrap_or(mean);
+            candidates.push(Candidate { name: &test.name, seconds, is_due: cause.is_some(), reasons });
+            causes.push(cause);
+        }
+        let fates = prune(&candidates, policy.rules);
+        let choices = candidates.iter().zip(causes).zip(fates);
+        Selection::of(choices.map(|((it, cause), fate)| choice(it, cause, fate)).collect())
+    }
+
+    fn judge(&self, test: &Test, run: Option<&Run>, now: Time) -> Result<Vec<Reason>, Cause> {
+        let run = run.ok_or(("new", "no record yet".into()))?;
+        let incomplete = |why: &str| ("incomplete", format!("the last record is incomplete: {why}"));
+        match (run.verdict, self.ledger.state(run, now)) {
+            (None, _) => Err(("unfinished", "its last run has not ended".into())),
+            (Some(Verdict::Failed), _) => Err(("failed", "failed last time".into())),
+            _ if (&run.test.description, &run.test.steps) != (&test.description, &test.steps) => {
+                Err(("changed", "its description or its steps changed".into()))
+            }
+            (_, (State::Complete, _)) => {
+                self.reasons(run, &self.ledger.footprint(run)).map_err(|why| incomplete(&why))
+            }
+            (_, (_, problems)) => Err(incomplete(&problems.join("; "))),
+        }
+    }
+}
+
+fn choice(candidate: &Candidate, cause: Option<Cause>, fate: Fate) -> Choice {
+    let text = |at: usize| {
+        let Reason { change, service, standing } = &candidate.reasons[at];
+        match standing {
+            Standing::Inherited if change.function.is_some() => {
+                format!("{}, and {service} may keep what it made", change.text)
+            }
+            _ => change.text.clone(),
+        }
+    };
+    let (code, runs, mut reasons): (_, _, Vec<String>) = match (cause, fate) {
+        (Some((code, why)), _) => (Some(code), true, vec![why]),
+        (None, Fate::Stands(reasons)) if reasons.is_empty() => (None, false, Vec::new()),
+        (None, Fate::Stands(reasons)) => (Some("changed"), true, reasons.into_iter().map(text).collect()),
+        (None, Fate::Witness(at)) => {
+            (Some("changed"), true, vec![format!("{}, and one test must still run it", text(at))])
+        }
+        (None, Fate::Pruned) => {
+            let pruned = |at| format!("{}, but a rule prunes it", text(at));
+            (Some("pruned"), false, (0..candidate.reasons.len()).map(pruned).collect())
+        }
+    };
+    if reasons.len() > MAX_REASONS + 1 {
+        let more = reasons.drain(MAX_REASONS..).count();
+        reasons.push(format!("{more} other changes"));
+    }
+    let (name, seconds) = (candidate.name.into(), candidate.seconds);
+    Choice { name, runs, seconds, code: code.map(String::from), reason: reasons.first().cloned(), reasons }
+}

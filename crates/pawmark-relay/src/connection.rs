@@ -1,0 +1,122 @@
+//! One adapter's connection.
+
+use std::fs;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::os::unix::net::UnixStream;
+
+use pawmark_report::{Hits, Kind, Message, Site, digest, now};
+use rustc_hash::FxHashMap;
+
+use crate::relay::Shared;
+use crate::tally::Tally;
+use crate::{lock, plans};
+
+const MAX_LINE_BYTES: u64 = 64 << 20;
+const MAX_HASHED_BYTES: u64 = 4 << 20;
+
+/// What lies here is never an input.
+const SYSTEM_FOLDERS: [&str; 3] = ["/dev/", "/proc/", "/sys/"];
+
+struct Connection<'relay> {
+    shared: &'relay Shared,
+    instance: String,
+    /// `None` for a site that does not count.
+    numbers: FxHashMap<String, Option<u32>>,
+    has_said_bye: bool,
+}
+
+pub fn serve(shared: &Shared, stream: &UnixStream, process: u32) {
+    let (mut reader, mut line) = (BufReader::new(stream), Vec::new());
+    let mut read = |line: &mut Vec<u8>| {
+        line.clear();
+        let read = (&mut reader).take(MAX_LINE_BYTES).read_until(b'\n', line);
+        read.is_ok() && line.ends_with(b"\n")
+    };
+    let hello = loop {
+        if !read(&mut line) {
+            return;
+        }
+        if let Ok(Message::Hello(hello)) = serde_json::from_slice(&line) {
+            break hello;
+        }
+        let (mut writer, answer) = (stream, plans::answer(&line) + "\n");
+        let _ = writer.write_all(answer.as_bytes());
+    };
+    let (instance, numbers) = (hello.instance, FxHashMap::default());
+    let new = || Tally::new(crate::random_id(), hello.runtime, process, now());
+    lock(&shared.tallies).entry(instance.clone()).or_insert_with(new).connections += 1;
+    let mut connection = Connection { shared, instance, numbers, has_said_bye: false };
+    while read(&mut line) {
+        match serde_json::from_slice(&line) {
+            Ok(message) => connection.take(message),
+            Err(error) => connection.with(|it| it.lose(format!("its adapter is not understood: {error}"))),
+        }
+    }
+    connection.with(|tally| {
+        if line.len() as u64 == MAX_LINE_BYTES {
+            tally.lose("its adapter sent a line of over 64 MiB".into());
+        } else if !connection.has_said_bye {
+            tally.note_death(now());
+        }
+        (tally.connections, tally.closed) = (tally.connections - 1, now());
+    });
+}
+
+impl Connection<'_> {
+    fn with<T: Default>(&self, work: impl FnOnce(&mut Tally) -> T) -> T {
+        lock(&self.shared.tallies).get_mut(&self.instance).map(work).unwrap_or_default()
+    }
+
+    fn take(&mut self, message: Message) {
+        match message {
+            Message::Hello(_) => {}
+            Message::Baggage => self.with(Tally::follow_baggage),
+            Message::Site(id, site) => {
+                let number = examined(site).and_then(|site| self.with(|it| it.number(site)));
+                self.numbers.insert(id, number);
+            }
+            Message::Hits(hits) => {
+                let one_by_one = self.shared.settings.one_by_one;
+                match self.numbered(hits) {
+                    Some(hits) => self.with(|tally| tally.add(hits, one_by_one)),
+                    None => self.with(|it| it.lose("its adapter named an unknown site".into())),
+                }
+                if one_by_one {
+                    self.shared.wake();
+                }
+            }
+            Message::Lost(why) => self.with(|tally| tally.lose(why)),
+            Message::Bye => self.has_said_bye = true,
+        }
+    }
+
+    fn numbered(&self, hits: Hits<String>) -> Option<Hits<u32>> {
+        let Hits { test, keeper, lasting, from, to, sites } = hits;
+        let number = |id: &String| self.numbers.get(id).copied();
+        let keeper = keeper.as_ref().map_or(Some(None), number)?;
+        let sites: Option<Vec<_>> = sites.iter().map(number).collect();
+        let sites = sites?.into_iter().flatten().collect();
+        Some(Hits { test, keeper, lasting, from, to: to.max(from), sites })
+    }
+}
+
+/// With its real path and its digest, unless it does not count.
+fn examined(mut site: Site) -> Option<Site> {
+    if site.kind == Kind::Call {
+        return Some(Site::of(Kind::Call, ""));
+    } else if !site.file.starts_with('/') {
+        return Some(site);
+    }
+    let is_system = |path: &str| SYSTEM_FOLDERS.iter().any(|it| path.starts_with(it));
+    if is_system(&site.file) {
+        return None;
+    }
+    if let Ok(Ok(real)) = fs::canonicalize(&site.file).map(|it| it.into_os_string().into_string()) {
+        site.file = real;
+    }
+    let is_small = || fs::metadata(&site.file).is_ok_and(|it| it.is_file() && it.len() <= MAX_HASHED_BYTES);
+    if site.digest.is_none() && matches!(site.kind, Kind::Load | Kind::Whole | Kind::Read) && is_small() {
+        site.digest = fs::read(&site.file).ok().map(|bytes| digest(&bytes));
+    }
+    (!is_system(&site.file) && !site.file.contains("/.pawmark/")).then_some(site)
+}

@@ -1,0 +1,143 @@
+//! Revisions of a git checkout. Uncommitted changes become a tree in `.pawmark/objects`, so that the
+//! repository itself is never written to.
+
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, ChildStdout, Command, Stdio};
+
+use pawmark_report::Revision;
+
+/// A hook sets these for its own repository.
+const FOREIGN_VARIABLES: [&str; 3] = ["GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE"];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Checkout {
+    pub root: PathBuf,
+    objects: PathBuf,
+    index: PathBuf,
+}
+
+/// Reads files of any revision through one process.
+pub struct Blobs {
+    process: Child,
+    answers: BufReader<ChildStdout>,
+}
+
+fn git(folder: &Path) -> Command {
+    let mut command = Command::new("git");
+    FOREIGN_VARIABLES.iter().for_each(|name| _ = command.env_remove(name));
+    command.current_dir(folder).env("GIT_OPTIONAL_LOCKS", "0").stdin(Stdio::null());
+    command
+}
+
+fn output(command: &mut Command) -> Result<String, String> {
+    let done = command.output().map_err(|error| format!("cannot run git: {error}"))?;
+    let text = |bytes| String::from_utf8_lossy(bytes).trim_end_matches('\n').to_string();
+    if done.status.success() { Ok(text(&done.stdout)) } else { Err(text(&done.stderr)) }
+}
+
+impl Checkout {
+    /// The one that holds a folder.
+    pub fn find(folder: &Path) -> Option<Self> {
+        let query = ["rev-parse", "--show-toplevel", "--git-path", "objects", "--git-path", "index"];
+        let answer = output(git(folder).args(query)).ok()?;
+        let mut paths = answer.lines().map(|path| folder.join(path));
+        Some(Self { root: paths.next()?, objects: paths.next()?, index: paths.next()? })
+    }
+
+    fn own_objects(&self) -> PathBuf {
+        self.root.join(".pawmark/objects")
+    }
+
+    fn git(&self) -> Command {
+        let mut command = git(&self.root);
+        if self.own_objects().is_dir() {
+            // In quotes, a path may hold a colon.
+            let quoted = self.objects.to_string_lossy().replace('\\', "\\\\").replace('"', "\\\"");
+            command.env("GIT_OBJECT_DIRECTORY", self.own_objects());
+            command.env("GIT_ALTERNATE_OBJECT_DIRECTORIES", format!("\"{quoted}\""));
+        }
+        command
+    }
+
+    fn resolve(&self, name: &str, kind: &str) -> Option<String> {
+        let query = ["rev-parse", "--verify", "--quiet", "--end-of-options"];
+        output(self.git().args(query).arg(format!("{name}^{{{kind}}}"))).ok()
+    }
+
+    pub fn tree(&self, revision: &str) -> Option<String> {
+        self.resolve(revision, "tree")
+    }
+
+    /// The working tree, with the files that are neither tracked nor ignored.
+    pub fn snapshot(&self) -> Result<Revision, String> {
+        let head = self.resolve("HEAD", "commit");
+        let status = output(self.git().args(["status", "--porcelain", "--untracked-files=normal"]))?;
+        let checkout = Some(self.root.to_string_lossy().into_owned());
+        let (id, base) = match head {
+            Some(head) if status.is_empty() => (head, None),
+            // A file may go while git reads the folder.
+            base => (self.write_tree().or_else(|_| self.write_tree())?, base),
+        };
+        Ok(Revision { id, base, checkout, folder: String::new() })
+    }
+
+    fn write_tree(&self) -> Result<String, String> {
+        let prepare = || {
+            crate::make_records_folder(&self.root.join(".pawmark"))?;
+            fs::create_dir_all(self.own_objects())?;
+            let scratch = tempfile::tempdir_in(self.root.join(".pawmark"))?;
+            if let Ok(real) = fs::metadata(&self.index) {
+                // Git distrusts the entries that are as new as the index.
+                fs::copy(&self.index, scratch.path().join("index"))?;
+                File::open(scratch.path().join("index"))?.set_modified(real.modified()?)?;
+            }
+            io::Result::Ok(scratch)
+        };
+        let scratch = prepare().map_err(|error| format!("cannot write in .pawmark: {error}"))?;
+        let git = |arguments: &[&str]| {
+            let mut command = self.git();
+            command.env("GIT_INDEX_FILE", scratch.path().join("index"));
+            output(command.args(["-c", "core.splitIndex=false", "-c", "core.safecrlf=false"]).args(arguments))
+        };
+        git(&["add", "--all"]).and_then(|_| git(&["write-tree"]))
+    }
+
+    /// Each file's path, with the id of its content and its mode.
+    pub fn files(&self, tree: &str) -> Result<Vec<(String, String, String)>, String> {
+        let listing = output(self.git().args(["ls-tree", "-r", "-z", "--full-tree", tree]))?;
+        let file = |entry: &str| {
+            let (head, path) = entry.split_once('\t')?;
+            Some((path.into(), head.rsplit(' ').next()?.into(), head.split(' ').next()?.into()))
+        };
+        Ok(listing.split('\0').filter_map(file).collect())
+    }
+
+    pub fn blobs(&self) -> Result<Blobs, String> {
+        let mut command = self.git();
+        command.args(["cat-file", "--batch"]).stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut process = command.spawn().map_err(|error| format!("cannot run git: {error}"))?;
+        let answers = BufReader::new(process.stdout.take().expect("it is piped"));
+        Ok(Blobs { process, answers })
+    }
+}
+
+impl Blobs {
+    pub fn read(&mut self, id: &str) -> Option<Vec<u8>> {
+        self.process.stdin.as_mut()?.write_all(format!("{id}\n").as_bytes()).ok()?;
+        let mut head = String::new();
+        self.answers.read_line(&mut head).ok()?;
+        // The content has a line end after it.
+        let mut bytes = vec![0; head.trim_end().rsplit(' ').next()?.parse::<usize>().ok()? + 1];
+        self.answers.read_exact(&mut bytes).ok()?;
+        bytes.pop();
+        Some(bytes)
+    }
+}
+
+impl Drop for Blobs {
+    fn drop(&mut self) {
+        let _ = self.process.wait();
+    }
+}

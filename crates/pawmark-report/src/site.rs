@@ -1,0 +1,84 @@
+//! The places in a program that work can reach.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Time;
+
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    /// A function or a method ran.
+    #[default]
+    Function,
+    /// A file or a class with probes was loaded.
+    Load,
+    /// Code without probes was loaded.
+    Whole,
+    /// A file or a resource was read as data.
+    Read,
+    /// A file was opened for writing.
+    Write,
+    /// The process called out to another.
+    Call,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Site {
+    pub kind: Kind,
+    /// An absolute path, or else the end of one, as in `com/shop/Cart.kt`.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub file: String,
+    /// A function's own name as its runtime has it, if any.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub name: String,
+    /// Lines, from one, on which the function's own body has code.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub lines: Vec<u32>,
+    /// The [`digest`] of the file as it was met.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub digest: Option<String>,
+    /// The variables of its file in which this keeper stores.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub keeps: Vec<String>,
+    /// Those of its file's kept variables that it reads.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub uses: Vec<String>,
+}
+
+impl Site {
+    pub fn of(kind: Kind, file: impl Into<String>) -> Self {
+        Self { kind, file: file.into(), ..Self::default() }
+    }
+}
+
+/// The sites that were reached within a short time, for one test and beneath one keeper.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, bound(deserialize = "Id: Deserialize<'de> + Default"))]
+pub struct Hits<Id> {
+    /// The id in the baggage.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub test: Option<String>,
+    /// The innermost keeper that was under way.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub keeper: Option<Id>,
+    /// Any later test may get what this work made.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub lasting: bool,
+    /// When the first of them was reached.
+    pub from: Time,
+    pub to: Time,
+    /// Empty for a request that no probe saw.
+    pub sites: Vec<Id>,
+}
+
+/// Of a file's bytes, without a byte order mark or carriage returns, which a checkout may add.
+pub fn digest(bytes: &[u8]) -> String {
+    let mut hasher = blake3::Hasher::new();
+    for part in bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes).split(|byte| *byte == b'\r') {
+        hasher.update(part);
+    }
+    hasher.finalize().to_hex()[..32].into()
+}

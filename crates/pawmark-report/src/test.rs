@@ -1,0 +1,13 @@
+//! A test as a list or a tester describes it.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Test {
+    pub name: String,
+    pub description: String,
+    pub steps: Vec<String>,
+    /// The effort of one run. Without it, the latest run's duration counts.
+    pub minutes: Option<f64>,
+}
