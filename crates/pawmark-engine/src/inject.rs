@@ -16,36 +16,9 @@ use crate::project::Project;
 /// A name and the content.
 pub type File = (&'static str, &'static [u8]);
 
-macro_rules! embed {
-    ($($name:literal),* $(,)?) => {
-        &[$(($name, include_bytes!(concat!("../../../adapters/python/", $name)))),*]
-    };
-}
+pub const PYTHON_FILES: &[File] = include!(concat!(env!("OUT_DIR"), "/python.rs"));
 
-const PYTHON_FILES: &[File] = embed![
-    "sitecustomize.py",
-    "_pawmark/__init__.py",
-    "_pawmark/boot.py",
-    "_pawmark/channel.py",
-    "_pawmark/collection.py",
-    "_pawmark/compiler.py",
-    "_pawmark/custody.py",
-    "_pawmark/imports.py",
-    "_pawmark/isolation.py",
-    "_pawmark/launch.py",
-    "_pawmark/loading.py",
-    "_pawmark/modules.py",
-    "_pawmark/plugin.py",
-    "_pawmark/probes.py",
-    "_pawmark/raising.py",
-    "_pawmark/recorder.py",
-    "_pawmark/searches.py",
-    "_pawmark/values.py",
-    "_pawmark/variables.py",
-    "_pawmark/weaving.py",
-];
-
-const JVM_FILES: &[File] = &[
+pub const JVM_FILES: &[File] = &[
     (AGENT_FILE, include_bytes!(concat!(env!("OUT_DIR"), "/agent.so"))),
     ("init.gradle", include_bytes!("../../../adapters/jvm/init.gradle")),
 ];
@@ -90,18 +63,22 @@ pub fn extract(parent: &Path, kind: &str, files: &[File], version: &str) -> io::
     let digests = files.iter().flat_map(|(name, bytes)| [name.as_bytes(), bytes].map(Digest::of));
     let digest = Digest::of_parts(digests.chain([Digest::of(version.as_bytes())]).map(|it| it.0));
     let folder = parent.join(format!("{kind}-{digest}"));
-    for (name, bytes) in files {
-        // Cleaners delete single files from caches.
-        let path = folder.join(name);
-        if !fs::metadata(&path).is_ok_and(|found| found.len() == bytes.len() as u64) {
-            let holder = path.parent().unwrap_or(&folder);
-            fs::create_dir_all(holder)?;
-            let draft = holder.join(format!(".{}", crate::protocol::unique_token()));
-            fs::write(&draft, bytes)?;
-            fs::rename(draft, path)?;
-        }
+    // Cleaners delete single files from caches.
+    let is_whole = |(name, bytes): &&File| {
+        fs::metadata(folder.join(name)).is_ok_and(|found| found.len() == bytes.len() as u64)
+    };
+    for (name, bytes) in files.iter().filter(|file| !is_whole(file)) {
+        write_whole(&folder.join(name), bytes)?;
     }
     Ok(folder)
+}
+
+/// No reader sees half of it.
+pub fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let draft = path.with_file_name(format!(".{}", crate::protocol::unique_token()));
+    draft.parent().map_or(Ok(()), fs::create_dir_all)?;
+    fs::write(&draft, bytes)?;
+    fs::rename(draft, path)
 }
 
 pub fn expose(environment: &mut Environment, socket: &str, mode: Mode, root: &Path) {

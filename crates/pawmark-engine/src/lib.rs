@@ -9,6 +9,7 @@ mod feed;
 mod inject;
 pub mod inspect;
 pub mod invocation;
+pub mod kit;
 pub mod named;
 mod node;
 mod observed;

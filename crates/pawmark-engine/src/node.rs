@@ -1,7 +1,7 @@
 //! Brings the adapter into every Node.js process of a command.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use pawmark_core::attribution::Attribution;
 use pawmark_core::injection::NODE_VARIABLE;
@@ -13,37 +13,10 @@ use crate::say;
 
 const ENTRY: &str = "pawmark.cjs";
 
-macro_rules! embed {
-    ($($name:literal),* $(,)?) => {
-        &[$(($name, include_bytes!(concat!("../../../adapters/node/", $name)))),*]
-    };
-}
-
-const FILES: &[File] = embed![
-    "channel.cjs",
-    "hooks.cjs",
-    "hooks.mjs",
-    "injection.cjs",
-    "jest-sandbox.cjs",
-    "jest-worker.cjs",
-    "jest.cjs",
-    "mocha-files.cjs",
-    "mocha-worker.cjs",
-    "mocha.cjs",
-    "modules.cjs",
-    "node-test.cjs",
-    "pawmark.cjs",
-    "probes.cjs",
-    "runner.cjs",
-    "sources.cjs",
-    "variables.cjs",
-    "vite.cjs",
-    "vitest-worker.cjs",
-    "vitest.cjs"
-];
+pub const FILES: &[File] = include!(concat!(env!("OUT_DIR"), "/node.rs"));
 
 /// Returns the folder of the adapter.
-pub fn expose(project: &Project, environment: &mut Environment) -> io::Result<PathBuf> {
+pub fn extract(project: &Project) -> io::Result<PathBuf> {
     let extract_into = |parent: PathBuf| {
         // Scripts split `NODE_OPTIONS` without regard to quotes.
         if parent.to_str().is_none_or(|path| path.contains([' ', '"', '\\'])) {
@@ -51,12 +24,22 @@ pub fn expose(project: &Project, environment: &mut Environment) -> io::Result<Pa
         }
         inject::extract(&parent, "node", FILES, "")
     };
-    let folder =
-        extract_into(project.cache_folder()).or_else(|_| extract_into(project.records_folder()))?;
-    let option = format!("--require={}", folder.join(ENTRY).display());
-    inject::prepend(environment, "NODE_OPTIONS", (&option).into(), " ");
+    extract_into(project.cache_folder()).or_else(|_| extract_into(project.records_folder()))
+}
+
+/// Returns the folder of the adapter.
+pub fn expose(project: &Project, environment: &mut Environment) -> io::Result<PathBuf> {
+    let folder = extract(project)?;
+    let option = require(environment, &folder.join(ENTRY));
     environment.set(NODE_VARIABLE, option);
     Ok(folder)
+}
+
+/// Has every Node.js process load a script first, and returns the option for that.
+pub fn require(environment: &mut Environment, script: &Path) -> String {
+    let option = format!("--require={}", script.display());
+    inject::prepend(environment, "NODE_OPTIONS", (&option).into(), " ");
+    option
 }
 
 pub fn tell_of_misses(folder: &io::Result<PathBuf>, run: &Attribution) {

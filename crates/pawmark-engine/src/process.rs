@@ -44,6 +44,12 @@ pub fn supervise(mut command: Command, relay: &mut Relay) -> io::Result<ExitStat
     }
 }
 
+/// Runs a command to its end as the user would, with its signals passed on.
+pub fn run_plainly(invocation: &Invocation, environment: &Environment) -> ExitStatus {
+    let run = |mut relay| supervise(command(invocation, environment), &mut relay);
+    Relay::start().and_then(run).unwrap_or_else(|error| not_started(invocation, &error))
+}
+
 /// Says why a command did not start, and returns the status that a shell would give.
 pub fn not_started(invocation: &Invocation, error: &io::Error) -> ExitStatus {
     let program = as_text(&invocation.command[0]);

@@ -328,7 +328,7 @@ fn start(
 fn unusable(project: &Project, error: &pawmark_store::Error) -> Untraced {
     let folder = project.records_folder();
     let fix = match error {
-        pawmark_store::Error::Newer(_) => "",
+        pawmark_store::Error::Newer(..) => "",
         _ => "; check that you may write there and that the disk has room",
     };
     Untraced(format!("{}: {error}{fix}", folder.display()))

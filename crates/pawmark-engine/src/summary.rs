@@ -19,6 +19,9 @@ pub struct Summary {
     pub ran: usize,
     pub failed: usize,
     pub skipped: usize,
+    /// Those of the skipped tests that a change reaches, but a rule leaves out.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub pruned: usize,
     /// What the skipped tests took when they last ran.
     pub saved_seconds: f64,
     /// The most common first.
@@ -27,7 +30,7 @@ pub struct Summary {
 
 #[derive(Debug, Serialize)]
 pub struct Count {
-    pub code: &'static str,
+    pub code: String,
     pub reason: String,
     pub tests: usize,
 }
@@ -35,15 +38,23 @@ pub struct Count {
 impl Summary {
     /// Counts every test that is due as one that ran.
     pub fn of<'run>(decisions: impl IntoIterator<Item = &'run Decision>) -> Self {
+        Self::of_tests(decisions.into_iter().map(|decision| {
+            let reason = decision.reason.as_ref().map(|it| (it.code().into(), it.to_string()));
+            (reason, decision.duration().as_secs_f64())
+        }))
+    }
+
+    /// Each test has its seconds, and a code and a reason if it ran.
+    pub fn of_tests(tests: impl Iterator<Item = (Option<(String, String)>, f64)>) -> Self {
         let mut summary = Self::default();
         let mut counts = FxHashMap::default();
-        for decision in decisions {
-            if let Some(reason) = &decision.reason {
+        for (reason, seconds) in tests {
+            if let Some(reason) = reason {
                 summary.ran += 1;
-                *counts.entry((reason.code(), reason.to_string())).or_default() += 1;
+                *counts.entry(reason).or_default() += 1;
             } else {
                 summary.skipped += 1;
-                summary.saved_seconds += decision.duration().as_secs_f64();
+                summary.saved_seconds += seconds;
             }
         }
         let counts =
@@ -52,6 +63,10 @@ impl Summary {
         summary.reasons.sort_by(|a, b| b.tests.cmp(&a.tests).then_with(|| a.reason.cmp(&b.reason)));
         summary
     }
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
 pub fn tests(count: usize) -> String {
@@ -68,6 +83,9 @@ impl fmt::Display for Summary {
             failed => {
                 write!(out, "ran {} ({failed} failed), skipped {}", tests(self.ran), self.skipped)?
             }
+        }
+        if self.pruned > 0 {
+            write!(out, " ({} of them pruned)", self.pruned)?;
         }
         match self.saved_seconds {
             ..0.05 => {}

@@ -54,7 +54,8 @@ pub fn view(ledger: &Ledger, run: &Run) -> Value {
     let (state, problems) = ledger.state(run, now());
     let Run { id, began, ended, verdict, note, steps, .. } = run;
     json!({
-        "id": id, "test": run.test.name, "baggage": baggage(id), "began": began, "ended": ended,
+        "id": id, "test": run.test.name, "manual": run.is_manual,
+        "baggage": baggage(id), "began": began, "ended": ended,
         "verdict": verdict, "note": note, "steps": steps, "state": state, "problems": problems,
     })
 }

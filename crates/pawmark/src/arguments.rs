@@ -6,6 +6,8 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use pawmark_engine::config::{self, TracerChoice};
 
+use crate::fleet;
+
 /// Records what every test touches, and runs only the tests that a change can affect.
 #[derive(Parser)]
 #[command(name = "pawmark", version, after_help = "Start with: pawmark run -- pytest")]
@@ -60,6 +62,15 @@ pub enum Command {
         #[arg(long)]
         spawn_order: Option<SpawnOrder>,
     },
+    /// Collect what services report, and serve the page for testers
+    Serve(fleet::Serve),
+    /// Run a JVM, Python or Node.js service with probes
+    Service(fleet::Service),
+    /// Run manual tests in the terminal, and see what to test again
+    Manual {
+        #[command(subcommand)]
+        action: Option<fleet::Action>,
+    },
     /// Check what works on this machine, and say how to mend the rest
     Doctor,
 }
@@ -78,6 +89,9 @@ pub struct Run {
     /// How to see what tests touch [default: auto]
     #[arg(long)]
     pub tracer: Option<Tracer>,
+    /// The tests drive services that report to `pawmark serve`, so nothing is traced here
+    #[arg(long, conflicts_with_all = ["isolate", "tracer"])]
+    pub services: bool,
     /// The test command, after --
     #[arg(required = true, trailing_var_arg = true)]
     pub command: Vec<OsString>,

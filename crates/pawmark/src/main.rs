@@ -2,6 +2,7 @@
 
 mod arguments;
 mod doctor;
+mod fleet;
 mod report;
 mod run;
 mod status;
@@ -47,6 +48,9 @@ fn main() -> ExitCode {
             let order = spawn_order.map(Into::into);
             traces::import(&project()?, [&tracing_log, &testing_log], order, &output)
         }
+        Command::Serve(serve) => fleet::serve(project()?, serve, json),
+        Command::Service(service) => fleet::service(&project()?, service),
+        Command::Manual { action } => fleet::manual(project()?, action, json),
         Command::Doctor => doctor::doctor(project(), &privileges, json),
     };
     dispatch().unwrap_or_else(|error| {

@@ -10,6 +10,7 @@ use pawmark_engine::{named, process, say};
 use pawmark_trace::privilege::Privileges;
 
 use crate::arguments::Run;
+use crate::fleet;
 
 pub fn run(
     test: Option<String>,
@@ -19,7 +20,12 @@ pub fn run(
     privileges: &Privileges,
 ) -> anyhow::Result<ExitCode> {
     let mut invocation = Invocation { command: arguments.command, test, mode: Mode::default() };
-    if named::is_inside_run(environment) {
+    let granularity = arguments.granularity;
+    if arguments.services {
+        privileges.renounce();
+        let project = Project::find(environment.clone())?;
+        finish(fleet::drive(project, &invocation, arguments.all, granularity)?, json);
+    } else if named::is_inside_run(environment) {
         privileges.renounce();
         process::exit_like(match &invocation.test {
             Some(name) => named::run_inside(name, &invocation, environment, arguments.all),
@@ -27,10 +33,12 @@ pub fn run(
         });
     }
     let project = Project::find(environment.clone())?;
-    invocation.mode = project.mode(arguments.granularity.map(Into::into), arguments.isolate);
+    invocation.mode = project.mode(granularity.map(Into::into), arguments.isolate);
     let options = Options { all: arguments.all, tracer: arguments.tracer.map(Into::into) };
-    let Finished { status, summary } =
-        pawmark_engine::run::run(&project, &invocation, &options, privileges);
+    finish(pawmark_engine::run::run(&project, &invocation, &options, privileges), json)
+}
+
+fn finish(Finished { status, summary }: Finished, json: bool) -> ! {
     match summary {
         Some(summary) if json => _ = writeln!(std::io::stderr(), "{}", serde_json::json!(summary)),
         Some(summary) => say(summary),

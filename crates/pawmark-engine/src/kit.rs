@@ -1,0 +1,57 @@
+//! Brings the adapters into services, and into the drivers of their tests.
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::{fs, io};
+
+use pawmark_core::injection::AGENT_FILE;
+
+use crate::invocation::Environment;
+use crate::project::Project;
+use crate::{inject, node, say};
+
+const SERVICE_SCRIPT: &str = "service.cjs";
+const DRIVER_SCRIPT: &str = "playwright.cjs";
+
+/// A runtime whose adapter has no place runs without probes, so the collector never hears of it.
+pub fn expose_to_service(project: &Project, environment: &mut Environment) {
+    let folders = [inject::extract_jvm(project), inject::extract_python(project), node::extract(project)];
+    let [jvm, python, node] = folders.map(|folder| {
+        folder.inspect_err(|why| say(format_args!("an adapter has no place: {why}"))).ok()
+    });
+    expose(environment, [jvm.as_deref(), python.as_deref(), node.as_deref()]);
+}
+
+fn expose(environment: &mut Environment, [jvm, python, node]: [Option<&Path>; 3]) {
+    if let Some(folder) = jvm {
+        let agent = format!("-agentpath:{}=service", folder.join(AGENT_FILE).display());
+        inject::prepend(environment, "JAVA_TOOL_OPTIONS", agent.into(), " ");
+    }
+    if let Some(folder) = python {
+        inject::prepend(environment, "PYTHONPATH", folder.into(), ":");
+    }
+    if let Some(folder) = node {
+        node::require(environment, &folder.join(SERVICE_SCRIPT));
+    }
+}
+
+pub fn expose_to_driver(project: &Project, environment: &mut Environment) -> io::Result<()> {
+    node::require(environment, &node::extract(project)?.join(DRIVER_SCRIPT));
+    Ok(())
+}
+
+/// Writes all that a container needs, and returns the variables that lead to it.
+pub fn install(folder: &Path) -> io::Result<Environment> {
+    let adapters = [("jvm", inject::JVM_FILES), ("python", inject::PYTHON_FILES), ("node", node::FILES)];
+    for (adapter, files) in adapters {
+        for (name, bytes) in files {
+            inject::write_whole(&folder.join(adapter).join(name), bytes)?;
+        }
+    }
+    let binary = folder.join("pawmark");
+    inject::write_whole(&binary, &fs::read("/proc/self/exe")?)?;
+    fs::set_permissions(binary, fs::Permissions::from_mode(0o755))?;
+    let (mut variables, folders) = (Environment::default(), adapters.map(|it| folder.join(it.0)));
+    expose(&mut variables, folders.each_ref().map(|folder| Some(folder.as_path())));
+    Ok(variables)
+}

@@ -1,0 +1,157 @@
+//! `pawmark run --services` and `pawmark test --services`: automated tests of probed services.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::process::ExitStatus;
+
+use pawmark_engine::invocation::{Environment, Invocation};
+use pawmark_engine::project::Project;
+use pawmark_engine::run::Finished;
+use pawmark_engine::summary::Summary;
+use pawmark_engine::{kit, process, say};
+use pawmark_fleet::{Choice, Selection};
+use pawmark_relay::git::Checkout;
+use pawmark_report::{Kind, Site, Work, digest};
+use serde_json::{Value, json};
+
+use super::link::{Link, with_query};
+use super::views::{self, items, text};
+use super::{COLLECTOR_VARIABLE, REVISION_VARIABLE, SOURCES_VARIABLE, TOKEN_VARIABLE};
+use crate::arguments::Granularity;
+
+const SKIP_VARIABLE: &str = "PAWMARK_SKIP";
+const BAGGAGE_VARIABLE: &str = "PAWMARK_BAGGAGE";
+
+/// The client that stands for the command of a named test.
+const COMMAND_CLIENT: &str = "command";
+
+struct Driver {
+    project: Project,
+    link: Link,
+    environment: Environment,
+    /// By name.
+    choices: BTreeMap<String, Choice>,
+}
+
+pub fn drive(
+    project: Project,
+    invocation: &Invocation,
+    all: bool,
+    granularity: Option<Granularity>,
+) -> anyhow::Result<Finished> {
+    let environment = project.environment.clone();
+    let mut driver = match Driver::connect(project, invocation, all, granularity) {
+        Ok(driver) => driver,
+        Err(why) => {
+            say(format_args!("every test runs, and nothing is recorded: {why:#}"));
+            return Ok(Finished { status: process::replace_with(invocation, &environment), summary: None });
+        }
+    };
+    match &invocation.test {
+        Some(name) => driver.run_one(name, invocation),
+        None => driver.run_all(invocation),
+    }
+}
+
+impl Driver {
+    fn connect(
+        project: Project,
+        invocation: &Invocation,
+        all: bool,
+        granularity: Option<Granularity>,
+    ) -> anyhow::Result<Self> {
+        let (link, mut environment) = (Link::find(&project)?, project.environment.clone());
+        let address = link.address()?;
+        environment.set(COLLECTOR_VARIABLE, &address.url);
+        environment.set(TOKEN_VARIABLE, &address.token);
+        if let Some(name) = &invocation.test {
+            // A changed description makes a test due.
+            let description = Invocation { test: None, ..invocation.clone() }.name();
+            link.post("/api/tests", json!({ "tests": [{ "name": name, "description": description }] }))?;
+        }
+        let by = |it| if it == Granularity::Function { "function" } else { "class" };
+        let mut query = vec![("running", "true".to_string())];
+        query.extend(granularity.map(|it| ("granularity", by(it).into())));
+        let Selection { mut tests, .. } = link.get(&with_query("/api/retest", &query))?;
+        for test in tests.iter_mut().filter(|_| all) {
+            (test.runs, test.code, test.reason) = (true, Some("forced".into()), Some("--all was given".into()));
+        }
+        let choices = tests.into_iter().map(|test| (test.name.clone(), test)).collect();
+        Ok(Self { project, link, environment, choices })
+    }
+
+    fn run_one(&mut self, name: &str, invocation: &Invocation) -> anyhow::Result<Finished> {
+        if let Some(choice) = self.choices.get(name.trim()).filter(|choice| !choice.runs) {
+            let summary = self.summary(&[], &[choice]);
+            return Ok(Finished { status: ExitStatus::default(), summary: Some(summary) });
+        }
+        let run = self.link.post("/api/runs", json!({ "test": name, "clients": [COMMAND_CLIENT] }))?;
+        let file = |word| {
+            let path = self.project.folder.join(word).canonicalize().ok().filter(|it| it.is_file())?;
+            let digest = Some(digest(&std::fs::read(&path).ok()?));
+            Some(Site { digest, ..Site::of(Kind::Whole, path.to_str()?) })
+        };
+        let sites = invocation.command.iter().filter_map(file).collect();
+        let work = Work { client: COMMAND_CLIENT.into(), sites, last: true, ..Work::default() };
+        self.link.post(&Link::route(&run, "/work"), json!(work))?;
+        self.environment.set(BAGGAGE_VARIABLE, text(&run, "baggage"));
+        let status = process::run_plainly(invocation, &self.environment);
+        let verdict = if status.success() { "passed" } else { "failed" };
+        let ended = self.link.post(&Link::route(&run, "/end"), json!({ "verdict": verdict }));
+        Ok(self.finish(status, ended.map(|run| vec![run]), &[]))
+    }
+
+    fn run_all(&mut self, invocation: &Invocation) -> anyhow::Result<Finished> {
+        let (project, environment) = (&self.project, &mut self.environment);
+        kit::expose_to_driver(project, environment)?;
+        let checkout = Checkout::find(&project.folder);
+        environment.set(SOURCES_VARIABLE, checkout.as_ref().map_or(&project.root, |it| &it.root));
+        let revision = checkout.and_then(|checkout| checkout.snapshot().ok());
+        environment.set(REVISION_VARIABLE, revision.unwrap_or_default().id);
+        let before = Self::latest_runs(&self.link)?;
+        let is_skipped = |run: &Value| self.choices.get(text(run, "test")).filter(|it| !it.runs);
+        let skipped: Vec<&Choice> = before.iter().filter_map(is_skipped).collect();
+        let mut list = tempfile::NamedTempFile::new()?;
+        write!(list, "{}", skipped.iter().map(|choice| choice.name.as_str()).collect::<Value>())?;
+        environment.set(SKIP_VARIABLE, list.path());
+
+        let status = process::run_plainly(invocation, &self.environment);
+        let is_new = |run: &Value| before.iter().all(|old| old["id"] != run["id"]);
+        let runs = Self::latest_runs(&self.link).map(|runs| runs.into_iter().filter(is_new).collect());
+        Ok(self.finish(status, runs, &skipped))
+    }
+
+    /// Of the tests that no person ran.
+    fn latest_runs(link: &Link) -> anyhow::Result<Vec<Value>> {
+        let answer: Value = link.get("/api/tests")?;
+        let runs = items(&answer, "tests").iter().map(|test| &test["last"]);
+        Ok(runs.filter(|run| run["manual"] == false).cloned().collect())
+    }
+
+    /// The command has run, so its status stands whatever has become of the collector.
+    fn finish(&self, status: ExitStatus, runs: anyhow::Result<Vec<Value>>, skipped: &[&Choice]) -> Finished {
+        let settle = |runs: Vec<Value>| runs.into_iter().map(|run| self.link.settled(run)).collect();
+        let runs: anyhow::Result<Vec<Value>> = runs.and_then(settle);
+        let runs = runs.inspect_err(|why| say(format_args!("the records may be incomplete: {why:#}"))).ok();
+        let incomplete = runs.iter().flatten().filter(|run| run["state"] == "incomplete");
+        incomplete.take(3).flat_map(views::run).for_each(|line| say(pawmark_core::text::printable(&line)));
+        Finished { status, summary: runs.map(|runs| self.summary(&runs, skipped)) }
+    }
+
+    fn summary(&self, runs: &[Value], skipped: &[&Choice]) -> Summary {
+        let reason = |run: &Value| match self.choices.get(text(run, "test")) {
+            Some(Choice { runs: true, code: Some(code), reason: Some(why), .. }) => (code.clone(), why.clone()),
+            Some(_) => ("forced".into(), "its driver did not skip it".into()),
+            None => ("new".into(), "no record yet".into()),
+        };
+        let did_not_run = |choice: &&&Choice| runs.iter().all(|run| run["test"] != choice.name);
+        let skipped: Vec<_> = skipped.iter().filter(did_not_run).collect();
+        let ran = runs.iter().map(|run| (Some(reason(run)), 0.0));
+        Summary {
+            started: true,
+            failed: runs.iter().filter(|run| run["verdict"] == "failed").count(),
+            pruned: skipped.iter().filter(|choice| choice.code.is_some()).count(),
+            ..Summary::of_tests(ran.chain(skipped.iter().map(|choice| (None, choice.seconds))))
+        }
+    }
+}

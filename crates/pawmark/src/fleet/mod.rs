@@ -1,0 +1,21 @@
+//! The commands for tests across services.
+
+mod drive;
+mod link;
+mod manual;
+mod serve;
+mod service;
+mod session;
+mod views;
+mod workspace;
+
+pub use self::drive::drive;
+pub use self::manual::{Action, manual};
+pub use self::serve::{Serve, serve};
+pub use self::service::{Service, service};
+
+const COLLECTOR_VARIABLE: &str = "PAWMARK_COLLECTOR";
+const TOKEN_VARIABLE: &str = "PAWMARK_TOKEN";
+const REVISION_VARIABLE: &str = "PAWMARK_REVISION";
+/// The folder whose code gets probes.
+const SOURCES_VARIABLE: &str = "PAWMARK_SOURCES";
