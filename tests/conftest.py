@@ -1,5 +1,16 @@
 import pytest
+import repeats
 from harness import RUNNERS, TOOLS, Project, broken_tracers, cannot_run, scratch_folder
+
+
+def pytest_addoption(parser):
+    parser.addoption("--wide", action="store_true", help="repeat tests on all versions and tools")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--wide"):
+        items[:], left_out = repeats.split(items)
+        config.hook.pytest_deselected(items=left_out)
 
 
 @pytest.fixture
