@@ -1,8 +1,30 @@
 //! Finds what a change of Java, Kotlin, Python, JavaScript or TypeScript can reach.
+//! `docs/changes.md` gives the rules.
 
+mod edits;
+mod guess;
+mod impact;
+mod labels;
+mod languages;
+mod outline;
+mod piece;
+mod scopes;
+mod sites;
+mod spread;
+mod text;
+mod tokens;
+mod walker;
+
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use pawmark_report::Site;
+use rustc_hash::FxHashMap;
+
+pub use self::impact::Impact;
+use self::languages::Language;
+use self::outline::Outline;
+use self::text::Text;
 
 /// The files of one revision.
 pub trait Tree {
@@ -20,12 +42,7 @@ pub enum Family {
 
 impl Family {
     pub fn of(path: &str) -> Option<Self> {
-        match path.rsplit_once('.')?.1 {
-            "java" | "kt" => Some(Self::Jvm),
-            "py" => Some(Self::Python),
-            "js" | "jsx" | "mjs" | "cjs" | "ts" | "tsx" | "mts" | "cts" => Some(Self::Script),
-            _ => None,
-        }
+        Language::of(path).map(Language::family)
     }
 }
 
@@ -49,40 +66,43 @@ pub struct Change {
 /// A tree whose files are parsed on demand, once each.
 pub struct Sources {
     pub tree: Rc<dyn Tree>,
+    outlines: RefCell<FxHashMap<String, Option<Rc<Outline>>>>,
 }
 
 impl Sources {
     pub fn new(tree: Rc<dyn Tree>) -> Self {
-        Self { tree }
+        Self { tree, outlines: RefCell::default() }
     }
 
     /// With slashes. `None` unless it is Java or Kotlin that can be parsed.
-    pub fn package(&self, _path: &str) -> Option<String> {
-        todo!()
+    pub fn package(&self, path: &str) -> Option<String> {
+        Family::of(path).filter(|family| *family == Family::Jvm)?;
+        Some(self.outline(path)?.package.clone())
     }
 
     /// The qualified names of the functions that a site stands for. `None` for the whole file.
-    pub fn functions(&self, _path: &str, _site: &Site) -> Option<Vec<String>> {
-        todo!()
-    }
-}
-
-/// What the changes from one tree to another can reach.
-pub struct Impact;
-
-impl Impact {
-    /// `changed` has every path that was added, removed or modified.
-    pub fn between(_old: &Sources, _new: &Sources, _changed: &[String]) -> Self {
-        todo!()
+    pub fn functions(&self, path: &str, site: &Site) -> Option<Vec<String>> {
+        let outline = self.outline(path)?;
+        let place = sites::locate(&outline, site)?;
+        Some(place.units.iter().map(|unit| outline.units[*unit].name.clone()).collect())
     }
 
-    /// The changes that reach a `Function` or `Load` site, which lies in `path` of the old tree.
-    pub fn reaching(&self, _old: &Sources, _path: &str, _site: &Site, _by: Granularity) -> Vec<Change> {
-        todo!()
+    fn holds(&self, path: &str) -> bool {
+        self.tree.paths().binary_search_by(|it| it.as_str().cmp(path)).is_ok()
     }
 
-    /// Whether a framework may find this change of a JVM source although nothing loaded the file.
-    pub fn is_discoverable(&self, _path: &str) -> bool {
-        todo!()
+    fn text(&self, path: &str) -> Option<Text> {
+        self.holds(path).then(|| self.tree.read(path))?.map(Text::decode)
+    }
+
+    /// `None` if the file is missing or counts whole.
+    fn outline(&self, path: &str) -> Option<Rc<Outline>> {
+        if let Some(known) = self.outlines.borrow().get(path) {
+            return known.clone();
+        }
+        let parse = |language| walker::outline(language, &self.text(path)?);
+        let outline = Language::of(path).and_then(parse).map(Rc::new);
+        self.outlines.borrow_mut().insert(path.into(), outline.clone());
+        outline
     }
 }
