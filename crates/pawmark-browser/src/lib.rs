@@ -1,32 +1,20 @@
-//! Finds the functions that a browser ran, through source maps.
+//! Finds the functions that a browser ran, through source maps. `docs/browser.md` gives the rules.
 
-use pawmark_report::Work;
+mod addresses;
+mod functions;
+mod ranges;
+mod script;
+mod session;
+mod text;
+mod uploads;
+
+pub use self::session::Session;
+pub use self::uploads::Uploads;
 
 /// The name of the client that stands for any browser.
 pub const CLIENT: &str = "browser";
 
-/// A browser that Pawmark opened for a tester. Dropping it closes the browser.
-pub struct Session;
-
-impl Session {
-    /// `variable` reads the collector's environment. An error names the cause and the fix.
-    pub fn open(_url: &str, _baggage: &str, _variable: &dyn Fn(&str) -> Option<String>) -> Result<Self, String> {
-        todo!()
-    }
-
-    /// What ran since the last call.
-    pub fn take(&mut self, _last: bool) -> Work {
-        todo!()
-    }
-}
-
-/// Maps the coverage that drivers upload, and remembers the scripts that they have sent.
-#[derive(Default)]
-pub struct Uploads;
-
-impl Uploads {
-    /// Takes the body of `POST /api/runs/ID/coverage`, and gives the work with the JSON to answer.
-    pub fn take(&self, _body: &[u8]) -> Result<(Work, String), String> {
-        todo!()
-    }
+/// A thread that panicked leaves nothing half done that matters more than the run.
+fn lock<Value>(mutex: &std::sync::Mutex<Value>) -> std::sync::MutexGuard<'_, Value> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }

@@ -1,0 +1,70 @@
+// Speaks the DevTools protocol over Playwright's own connection to a Chromium, in sessions that
+// Playwright never hears of.
+"use strict";
+
+/** Playwright counts its own calls from one. */
+const FIRST_ID = 1 << 30;
+
+/**
+ * @typedef {object} Listener
+ * @property {(event: any) => void} ours
+ * @property {(event: any) => void} theirs
+ * @property {(call: any) => Promise<unknown> | undefined} before Holds back a call of Playwright's.
+ */
+
+class DevTools {
+  /** @param {any} transport @param {Listener} listener */
+  constructor(transport, listener) {
+    const [send, receive] = [transport.send.bind(transport), transport.onmessage];
+    /** @type {Set<string>} */
+    this.sessions = new Set();
+    /** @type {Map<number, { sessionId?: string, answer: (message: any) => void }>} */
+    this.calls = new Map();
+    this.nextId = FIRST_ID;
+    this.trySend = (/** @type {object} */ message) => {
+      try {
+        send(message);
+        return true;
+      } catch {
+        return false;
+      }
+    };
+    transport.send = (/** @type {object} */ call) => {
+      const held = listener.before(call);
+      return held ? void held.then(() => this.trySend(call)) : send(call);
+    };
+    transport.onmessage = (/** @type {any} */ message) => {
+      if (message.id >= FIRST_ID) return this.answer(message);
+      if (this.sessions.has(message.sessionId)) return listener.ours(message);
+      listener.theirs(message);
+      return receive(message);
+    };
+  }
+
+  /**
+   * Gives `result`, or the browser's `error`, or neither if the session has gone.
+   * @param {string | undefined} sessionId @param {string} method
+   * @returns {Promise<{ result?: any, error?: { message: string } }>}
+   */
+  call(sessionId, method, params = {}) {
+    const id = this.nextId++;
+    return new Promise((answer) => {
+      this.calls.set(id, { sessionId, answer });
+      if (!this.trySend({ id, sessionId, method, params })) this.answer({ id });
+    });
+  }
+
+  /** @param {{ id: number }} message */
+  answer(message) {
+    this.calls.get(message.id)?.answer(message);
+    this.calls.delete(message.id);
+  }
+
+  /** @param {string} sessionId */
+  forget(sessionId) {
+    this.sessions.delete(sessionId);
+    for (const [id, call] of this.calls) if (call.sessionId === sessionId) this.answer({ id });
+  }
+}
+
+module.exports = { DevTools };
