@@ -52,16 +52,20 @@ fn decode(bytes: &[u8]) -> Result<String, String> {
     let (text, is_damaged) = encoding.decode_with_bom_removal(bytes);
     let text = table::with_line_feeds(text.trim_end_matches(['\0', '\x1a'])) + "\n";
     let start = text.trim_start().chars().take(10).collect::<String>().to_lowercase();
-    if text.contains('\0') || OTHER_FORMATS.iter().any(|format| start.starts_with(format)) {
+    let is_binary = text.matches('\0').nth(1).is_some();
+    if is_binary || OTHER_FORMATS.iter().any(|format| start.starts_with(format)) {
         return Err("the file is neither CSV nor XLSX; open it in a spreadsheet, and save it as one of those".into());
     }
-    if is_damaged {
-        let line =
-            1 + text.chars().take_while(|it| *it != '\u{fffd}').filter(|it| *it == '\n').count();
+    let line_of = |letter| 1 + text.split(letter).next().unwrap_or_default().matches('\n').count();
+    if text.contains('\0') {
         return Err(format!(
-            "line {line}: this is not {}; save the file as CSV UTF-8",
-            encoding.name()
+            "line {}: it has a NUL byte, which is no text; remove it",
+            line_of('\0')
         ));
+    }
+    if is_damaged {
+        let (line, name) = (line_of('\u{fffd}'), encoding.name());
+        return Err(format!("line {line}: this is not {name}; save the file as CSV UTF-8"));
     }
     Ok(text)
 }

@@ -51,6 +51,27 @@ fn what_surrounds_the_list_is_left_out() {
 }
 
 #[test]
+fn what_people_add_to_a_table_changes_nothing() {
+    for text in [
+        "Details,Values\nName,Minutes\nlog in,2",
+        "Name,Minutes\n,min\nlog in,2.0",
+        "Name, Minutes\n log in , 2",
+        "Name,Minutes,\nlog in,2,a remark",
+        "# Exported: 2024-05-01\n\"Name\",\"Minutes\"\r\n,\r\"log in\",\"2\"",
+    ] {
+        assert_eq!(read(text), [test("log in", "", &[], Some(2.0))], "{text}");
+    }
+}
+
+#[test]
+fn a_name_keeps_its_letters() {
+    for name in ["Payer\u{a0}?", "Cafe\u{301}", "登录 👨\u{200d}🔧", "a\tb", "<b>a</b> &amp;"]
+    {
+        assert_eq!(names(format!("Name,Minutes\n{name},2")), [name]);
+    }
+}
+
+#[test]
 fn a_single_column_keeps_its_commas() {
     assert_eq!(names("log in\nadd, then pay\n42\n"), ["log in", "add, then pay", "42"]);
     assert_eq!(
@@ -93,7 +114,7 @@ fn a_duration_may_be_written_in_many_ways() {
 
 #[test]
 fn a_doubtful_duration_is_refused() {
-    for cell in ["soon", "-5", "5-10", "1 2", "0:75:00", "nan", "2024-05-01"] {
+    for cell in ["soon", "-5", "5-10", "1 2", "0:75:00", "nan", "#DIV/0!", "2024-05-01"] {
         assert_refused(
             format!("Name;Minutes\na;{cell}"),
             &format!("row 2: `{cell}` is no duration"),
@@ -111,6 +132,7 @@ fn a_broken_file_is_refused_with_the_row_that_a_spreadsheet_shows() {
     assert_refused(format!("{SAMPLE}\"b,,,\n\"c\",,,\n"), "row 4: a quote is not closed");
     assert_refused("Fall;Dauer\nAnmelden;5\n", "row 1: there are several columns, and no header");
     assert_refused(b"\xef\xbb\xbfName\ncaf\xe9\n", "line 2: this is not UTF-8");
+    assert_refused("Name\na\0b\n", "line 2: it has a NUL byte");
     for empty in ["", "\n\n", "Name,Steps\n"] {
         assert_refused(empty, "the file has no tests");
     }
