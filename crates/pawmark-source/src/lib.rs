@@ -7,6 +7,7 @@ mod impact;
 mod labels;
 mod languages;
 mod outline;
+mod parser;
 mod piece;
 mod scopes;
 mod sites;

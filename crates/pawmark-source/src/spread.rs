@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::languages::{self, Language};
 use crate::outline::{Audience, Outline, Traits, When};
 use crate::text::words;
-use crate::{Family, Sources, guess, languages};
+use crate::{Family, Sources, guess};
 
 /// Positions in the list of changes.
 pub type Causes = BTreeSet<usize>;
@@ -126,8 +127,11 @@ impl Spread {
                 if traits.link.is_some() || !declaration.tokens.mentions(&name) {
                     continue;
                 }
+                // Python evaluates a default where it stands.
+                let is_eager = outline.language == Language::Python && !traits.floats;
+                let is_idle = !(declaration.is_annotated || is_import || is_eager);
                 let reach = self.file(path);
-                match declaration.unit.filter(|_| !declaration.is_annotated && !is_import) {
+                match declaration.unit.filter(|_| is_idle) {
                     Some(unit) => reach.units.entry(unit).or_default().extend(&causes),
                     None if traits.quiet == When::Always => {}
                     None => reach.shape.extend(&causes),

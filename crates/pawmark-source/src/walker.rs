@@ -1,23 +1,21 @@
-//! Parses a file, and deals its tokens out to units and declarations.
+//! Deals a file's tokens out to units and declarations.
 
-use std::ops::{ControlFlow, Range};
+use std::ops::Range;
 
-use tree_sitter::{ParseOptions, ParseState, Parser};
-
-use crate::languages::{Function, Language, Member, Syntax};
+use crate::languages::{Function, Language, Member, Syntax, is_inert, is_loose_annotation};
 use crate::outline::{Class, Declaration, Outline, Traits, Unit, When};
+use crate::parser::parse;
 use crate::piece::{File, Piece};
 use crate::scopes::{Counts, Scopes};
 use crate::text::Text;
 use crate::tokens::{Spacing, Tokens};
 
-const MAX_BYTES: usize = 2 << 20;
 const MAX_DEPTH: usize = 400;
 
 /// `None` if the file counts whole.
 pub fn outline(language: Language, text: &Text) -> Option<Outline> {
     let (syntax, content) = (language.syntax(), text.content.as_str());
-    let tree = parse(language, content.as_bytes())?;
+    let tree = parse(language, content)?;
     let file = File::new(content);
     let root = Piece { node: tree.root_node(), file: &file };
     let (scopes, unit_scopes, keys, line) = Default::default();
@@ -38,24 +36,6 @@ pub fn outline(language: Language, text: &Text) -> Option<Outline> {
     outline.package = package.map(|it| it.spelling().replace('.', "/")).unwrap_or_default();
     outline.line_count = content.lines().count() as u32;
     Some(outline)
-}
-
-fn parse(language: Language, bytes: &[u8]) -> Option<tree_sitter::Tree> {
-    if bytes.len() > MAX_BYTES {
-        return None;
-    }
-    let mut parser = Parser::new();
-    parser.set_language(&language.grammar()).ok()?;
-    // Recovery from errors can take very long, and its result is of no use.
-    let mut stop_at_error = |state: &ParseState| match state.has_error() {
-        true => ControlFlow::Break(()),
-        false => ControlFlow::Continue(()),
-    };
-    let options = ParseOptions::new().progress_callback(&mut stop_at_error);
-    let mut read = |offset: usize, _| bytes.get(offset..).unwrap_or_default();
-    parser
-        .parse_with_options(&mut read, None, Some(options))
-        .filter(|it| !it.root_node().has_error())
 }
 
 struct Walker {
@@ -103,7 +83,7 @@ impl Walker {
         }
         if piece.is(self.syntax.annotations) {
             self.outline.declarations[at.declaration].is_annotated |= at.unit.is_none();
-            self.outline.is_marked |= !crate::languages::is_inert(piece);
+            self.outline.is_marked |= !is_inert(piece);
         }
         if piece.node.is_named() {
             if let Some(function) = (self.syntax.function)(piece) {
@@ -205,8 +185,7 @@ impl Walker {
         let is_code = |it: &Piece| it.node.is_named() && !(self.syntax.is_comment)(*it);
         let members: Vec<Piece> = list.children().into_iter().filter(is_code).collect();
         for piece in members {
-            // TypeScript's grammar puts them beside their method.
-            if piece.is(&["decorator"]) {
+            if is_loose_annotation(piece) {
                 decorators.push(piece);
             } else if piece.is(&["enum_entry"]) {
                 self.visit(piece, around)?;
@@ -223,7 +202,7 @@ impl Walker {
                 }
             }
         }
-        Some(())
+        decorators.is_empty().then_some(())
     }
 
     fn declare(&mut self, traits: Traits, at: &Context) -> usize {

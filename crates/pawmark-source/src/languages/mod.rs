@@ -6,6 +6,7 @@ mod modules;
 mod python;
 mod script;
 
+use std::iter::successors;
 use std::ops::{Range, RangeInclusive};
 
 pub use self::modules::default_exports;
@@ -219,4 +220,13 @@ pub fn is_inert(annotation: Piece) -> bool {
     let name = text::words(spelling.split('(').next().unwrap_or_default()).next_back();
     // Kotlin's `@[A B]` holds several.
     !spelling.contains("@[") && name.is_some_and(|name| INERT_ANNOTATIONS.contains(&name))
+}
+
+/// Whether a grammar has put an annotation beside its declaration. TypeScript's does so in classes,
+/// and Kotlin's may take the arguments for an annotated expression.
+pub fn is_loose_annotation<'tree>(piece: Piece<'tree>) -> bool {
+    let inner =
+        |it: &Piece<'tree>| it.parts().next_back().filter(|_| it.is(&["annotated_expression"]));
+    let last = successors(Some(piece), inner).skip(1).last();
+    piece.is(&["decorator"]) || last.is_some_and(|it| it.is(&["parenthesized_expression"]))
 }

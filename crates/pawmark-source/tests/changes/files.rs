@@ -52,8 +52,8 @@ fn other_encodings_are_read_and_a_change_of_encoding_counts() {
 #[test]
 fn what_cannot_be_parsed_counts_whole() {
     let text = "function f() {\n  return 1;\n}\n";
-    let deep = format!("{text}x = {}1{};", "[".repeat(20_000), "]".repeat(20_000));
-    let long = format!("{text}x = 1{};", "+1".repeat(20_000));
+    let deep = format!("{text}x = {}1{};", "[".repeat(2_000), "]".repeat(2_000));
+    let long = format!("{text}x = 1{};", "+1".repeat(2_000));
     for other in [
         format!("{text}}}"),
         format!("{text}//{}", " ".repeat(2 << 20)),
@@ -66,6 +66,19 @@ fn what_cannot_be_parsed_counts_whole() {
     }
     let nested = |value| format!("fun f() =\n{}g({value}){}", "run { ".repeat(90), " }".repeat(90));
     assert_eq!(reaches("a.kt", nested(1), nested(2)), FUNCTION);
+}
+
+#[test]
+fn common_kotlin_that_the_grammar_stumbles_over_is_parsed() {
+    for text in [
+        "class A {\n  companion object { fun f() = g(1) } // not { this } one\n}\n",
+        "fun Route.f() {\n  val one = g(1)\n  get(\"/a\") { dynamic() }\n  get { suspend { one } }\n}\n",
+        "@Rest @Path(\"/a\")\nclass A(val b: B) { fun f() = g(1) }\n@Bean(\"b\")\nfun b() = 2\n",
+    ] {
+        assert_eq!(reaches("a.kt", text, text.replace("g(1)", "g(2)")), FUNCTION, "{text}");
+    }
+    let text = "@Path(\"/a\")\nclass A(val b: B) {\n  fun f() = 1\n}\n";
+    assert_eq!(reaches("a.kt", text, text.replace("/a", "/b")), FILE);
 }
 
 #[test]

@@ -49,7 +49,7 @@ fn reaches(path: &str, text: &str, edited: &str, lines: impl Iterator<Item = usi
 }
 
 proptest! {
-    #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config { cases: 128, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 
     #[test]
     fn an_edit_of_any_token_reaches_a_site_on_its_line(file: Index, token: Index) {

@@ -54,7 +54,10 @@ def second(): return start(7)
 READY = second()
 "#,
         ),
-        ("shop/main.py", "from shop.cart import *\ndef main():\n    return abs(first())\n"),
+        (
+            "shop/main.py",
+            "from shop.cart import *\ndef main(rate=divmod(1, 2)):\n    return abs(first())\n",
+        ),
     ],
     sites: &[
         ("free", CART, ("<lambda>", &["HANDLERS"])),
@@ -130,6 +133,7 @@ fn a_new_function_reaches_what_mentions_it() {
             ("READY", "def added(): return 1\nREADY", ""),
             ("READY", "def round(x): return x\nREADY", "total"),
             ("READY", "def abs(x): return x\nREADY", "main"),
+            ("READY", "def divmod(x): return x\nREADY", "main.py"),
             ("READY", "def extra(): return 1\nREADY", "show"),
             ("READY", "def first(): return 1\nREADY", "first main"),
             ("READY", "def __getattr__(name): return name\nREADY", "cart.py"),
