@@ -6,8 +6,17 @@ use std::{env, fs, io};
 
 const SOURCES: &str = "../../adapters/jvm";
 
+/// A JVM is given only the helpers of its mode.
+const TABLES: [(&str, &str); 3] = [
+    ("HELPERS", "java/pawmark"),
+    ("ADAPTERS", "pawmark"),
+    ("SERVICE_HELPERS", "java/pawmark/service"),
+];
+
 fn main() -> io::Result<()> {
-    println!("cargo::rerun-if-changed={SOURCES}");
+    for folder in ["agent", "frameworks", "service", "stubs"] {
+        println!("cargo::rerun-if-changed={SOURCES}/{folder}");
+    }
     println!("cargo::rerun-if-env-changed=JAVAC");
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     let (classes, sources) = (out.join("classes"), Path::new(SOURCES));
@@ -22,6 +31,7 @@ fn main() -> io::Result<()> {
         .args(["-d".as_ref(), classes.as_os_str()])
         .args(files(&sources.join("agent/java/pawmark"))?)
         .args(files(&sources.join("frameworks/pawmark"))?)
+        .args(files(&sources.join("service/java/pawmark/service"))?)
         .status()
         .unwrap_or_else(|error| {
             panic!("cannot run {javac}: {error}. Install JDK 11 or later, or set JAVAC.")
@@ -29,7 +39,7 @@ fn main() -> io::Result<()> {
     assert!(status.success(), "{javac} could not compile the agent's helpers");
 
     let mut tables = String::new();
-    for (table, package) in [("HELPERS", "java/pawmark"), ("ADAPTERS", "pawmark")] {
+    for (table, package) in TABLES {
         tables += &format!("pub const {table}: &[(&str, &[u8])] = &[\n");
         for file in files(&classes.join(package))? {
             let name = file.file_stem().unwrap_or_default().display();
@@ -43,6 +53,7 @@ fn main() -> io::Result<()> {
 fn files(folder: &Path) -> io::Result<Vec<PathBuf>> {
     let mut files =
         fs::read_dir(folder)?.map(|it| Ok(it?.path())).collect::<io::Result<Vec<_>>>()?;
+    files.retain(|path| path.is_file());
     files.sort();
     Ok(files)
 }

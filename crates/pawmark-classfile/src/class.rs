@@ -79,7 +79,7 @@ impl<'file> Class<'file> {
         let mut out = Vec::with_capacity(3 * self.pool.bytes.len());
         out.extend(MAGIC);
         out.extend(self.version.into_iter().flat_map(u16::to_be_bytes));
-        additions.write(&self.pool, &mut out)?;
+        additions.write_after(self.pool.bytes, &mut out)?;
         out.extend(self.around_methods[0]);
         out.u16(self.methods.len())?;
         for (method, code) in self.methods.iter().zip(codes) {

@@ -47,6 +47,19 @@ impl<'file> Code<'file> {
         let mut table = Reader::new(find(&self.attributes, b"LineNumberTable")?);
         table.take(4).and_then(|_| table.u16()).ok()
     }
+
+    /// Sorted, and each once.
+    pub fn lines(&self) -> Vec<u32> {
+        let tables = self.attributes.iter().filter(|it| it.name == b"LineNumberTable");
+        // After the count, each row is an offset and a line.
+        let rows = tables.flat_map(|it| it.body.get(2..).unwrap_or_default().chunks_exact(4));
+        let mut lines: Vec<u32> =
+            rows.map(|it| u16::from_be_bytes([it[2], it[3]]).into()).collect();
+        lines.retain(|line| *line > 0);
+        lines.sort_unstable();
+        lines.dedup();
+        lines
+    }
 }
 
 impl<'file> Instruction<'file> {

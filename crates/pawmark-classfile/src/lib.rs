@@ -1,6 +1,7 @@
 //! Reads, fingerprints and probes class files. `docs/jvm.md` gives the rules, and chapter 4 of the
 //! JVM specification the format.
 
+mod annotations;
 mod class;
 mod code;
 mod effects;
@@ -14,11 +15,15 @@ mod probes;
 mod reader;
 mod shape;
 mod splice;
+mod survey;
+mod table;
 
 pub use self::hooks::{Call, Hook, hook};
 pub use self::outline::outline;
 pub use self::pool::decode;
 pub use self::probes::{PROBES, Plan};
+pub use self::survey::{Survey, source_file};
+pub use self::table::table;
 
 /// Why a class counts as a whole.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]

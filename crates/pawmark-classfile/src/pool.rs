@@ -117,6 +117,19 @@ pub fn decode(text: &[u8]) -> Cow<'_, str> {
     String::from_utf16_lossy(&units).into()
 }
 
+fn encode(text: &str) -> Vec<u8> {
+    let mut bytes = Vec::with_capacity(text.len());
+    let tail = |bits: u16| 0x80 | (bits & 0x3f) as u8;
+    for unit in text.encode_utf16() {
+        match unit {
+            1..0x80 => bytes.push(unit as u8),
+            ..0x800 => bytes.extend([0xc0 | (unit >> 6) as u8, tail(unit)]),
+            _ => bytes.extend([0xe0 | (unit >> 12) as u8, tail(unit >> 6), tail(unit)]),
+        }
+    }
+    bytes
+}
+
 /// Entries that go after those of a pool, so that no index moves.
 pub struct Additions {
     first: usize,
@@ -126,6 +139,11 @@ pub struct Additions {
 impl Additions {
     pub fn to(pool: &Pool) -> Self {
         Self { first: pool.count(), entries: Vec::new() }
+    }
+
+    /// For a new class.
+    pub fn alone() -> Self {
+        Self { first: 1, entries: Vec::new() }
     }
 
     fn add(&mut self, tag: u8, parts: &[&[u8]]) -> Result<[u8; 2]> {
@@ -140,6 +158,14 @@ impl Additions {
 
     pub fn text(&mut self, text: &str) -> Result<[u8; 2]> {
         self.add(UTF8, &[&(text.len() as u16).to_be_bytes(), text.as_bytes()])
+    }
+
+    /// Unlike a name, this may hold any character.
+    pub fn string(&mut self, text: &str) -> Result<[u8; 2]> {
+        let bytes = encode(text);
+        let length = u16::try_from(bytes.len()).or(Err(Refusal::TooLarge))?;
+        let text = self.add(UTF8, &[&length.to_be_bytes(), &bytes])?;
+        self.add(STRING, &[&text])
     }
 
     pub fn integer(&mut self, value: u32) -> Result<[u8; 2]> {
@@ -165,9 +191,10 @@ impl Additions {
         self.add(tag, &[&owner, &typed])
     }
 
-    pub fn write(&self, pool: &Pool, out: &mut Vec<u8>) -> Result<()> {
+    /// `known` holds the entries that were added to.
+    pub fn write_after(&self, known: &[u8], out: &mut Vec<u8>) -> Result<()> {
         out.u16(self.first + self.entries.len())?;
-        out.extend(pool.bytes);
+        out.extend(known);
         self.entries.iter().for_each(|entry| out.extend(entry));
         Ok(())
     }
@@ -201,7 +228,9 @@ pub fn slots(descriptor: &[u8]) -> (usize, usize) {
 #[cfg(test)]
 mod tests {
     #[test]
-    fn surrogates_and_the_long_zero_are_decoded() {
-        assert_eq!(super::decode(b"\xc3\xa9\xed\xa0\xbd\xed\xb0\xbe\xc0\x80"), "é🐾\0");
+    fn surrogates_and_the_long_zero_are_decoded_and_encoded() {
+        let bytes = b"\xc3\xa9\xed\xa0\xbd\xed\xb0\xbe\xc0\x80";
+        assert_eq!(super::decode(bytes), "é🐾\0");
+        assert_eq!(super::encode("é🐾\0"), bytes);
     }
 }

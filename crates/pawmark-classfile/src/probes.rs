@@ -63,11 +63,11 @@ impl<'file> Plan<'file> {
 }
 
 /// JaCoCo's agent comes first, and adds a method that every other calls.
-fn is_probed(method: &Member) -> bool {
+pub(crate) fn is_probed(method: &Member) -> bool {
     method.code().is_some() && method.name != b"$jacocoInit"
 }
 
-fn push(number: u32, pool: &mut Additions) -> Result<[u8; 3]> {
+pub(crate) fn push(number: u32, pool: &mut Additions) -> Result<[u8; 3]> {
     let (opcode, [high, low]) = match i16::try_from(number) {
         Ok(short) => (SIPUSH, short.to_be_bytes()),
         Err(_) => (LDC_W, pool.integer(number)?),

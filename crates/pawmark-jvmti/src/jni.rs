@@ -1,7 +1,7 @@
 //! The few calls of JNI that the agent makes.
 //!
 //! Every reference that passes through here comes from the JVM, within the current call into the
-//! agent, and is of the type that `Agent.java` declares. The unsafe blocks rely on that.
+//! agent, and is of the type that the Java helpers declare. The unsafe blocks rely on that.
 
 use std::ffi::{CStr, c_void};
 use std::ptr::null_mut;
@@ -81,6 +81,21 @@ impl Jni {
             let field = self.checked(self.0.GetFieldID(owner, name, "Ljava/lang/String;"))?;
             let has_it = !object.is_null() && self.0.IsInstanceOf(object, owner);
             has_it.then(|| self.0.GetObjectField(object, field))
+        }
+    }
+
+    pub fn class_of(self, object: jobject) -> Option<jobject> {
+        // SAFETY: see above.
+        (!object.is_null()).then(|| unsafe { self.0.GetObjectClass(object) })
+    }
+
+    /// `descriptor` is that of a class.
+    pub fn field(self, object: jobject, name: &str, descriptor: &str) -> Option<jobject> {
+        // SAFETY: the field is looked up in the object's own class.
+        unsafe {
+            let field =
+                self.checked(self.0.GetFieldID(self.class_of(object)?, name, descriptor))?;
+            Some(self.0.GetObjectField(object, field))
         }
     }
 

@@ -7,14 +7,18 @@ use std::ptr::{dangling_mut, null_mut};
 
 use jni_simple::{
     JVMTI_VERSION_1_2, JVMTIEnv, JavaVM, jint, jobject, jvmtiCapabilities, jvmtiError,
-    jvmtiEventCallbacks,
+    jvmtiEventCallbacks, jvmtiStartFunction,
 };
 use pawmark_classfile::decode;
+
+use crate::jni::Jni;
 
 const VM_INIT: jint = 50;
 const VM_DEATH: jint = 51;
 const CLASS_FILE_LOAD_HOOK: jint = 54;
 const VM_START: jint = 57;
+
+const NORMAL_PRIORITY: jint = 5;
 
 /// The positions, from one, of two functions that the bindings lack in whole or in part.
 const SET_EVENT_NOTIFICATION_MODE: usize = 2;
@@ -68,10 +72,20 @@ impl Jvmti {
     }
 
     pub fn listen(self, callbacks: &jvmtiEventCallbacks) -> Option<()> {
+        self.listen_once_ready(callbacks)?;
+        self.notify(VM_START, true)?;
+        self.watch_classes()
+    }
+
+    /// Only for the JVM's start and its end.
+    pub fn listen_once_ready(self, callbacks: &jvmtiEventCallbacks) -> Option<()> {
         // SAFETY: see above.
         ok(unsafe { self.0.SetEventCallbacks(callbacks) })?;
-        let events = [VM_START, VM_INIT, VM_DEATH, CLASS_FILE_LOAD_HOOK];
-        events.into_iter().try_for_each(|event| self.notify(event, true))
+        [VM_INIT, VM_DEATH].into_iter().try_for_each(|event| self.notify(event, true))
+    }
+
+    pub fn watch_classes(self) -> Option<()> {
+        self.notify(CLASS_FILE_LOAD_HOOK, true)
     }
 
     pub fn ignore_classes(self) {
@@ -132,6 +146,23 @@ impl Jvmti {
         let signature =
             self.text(|it| unsafe { self.0.GetClassSignature(class, it, null_mut()) })?;
         Some(signature.strip_prefix('L')?.strip_suffix(';')?.into())
+    }
+
+    /// The name of its loader's class. `None` for the JVM's own loader.
+    pub fn loader_name(self, jni: Jni, class: jobject) -> Option<String> {
+        let mut loader = null_mut();
+        // SAFETY: see above.
+        ok(unsafe { self.0.GetClassLoader(class, &mut loader) })?;
+        let kind = jni.class_of(loader)?;
+        let name = self.name(kind);
+        [loader, kind].into_iter().for_each(|reference| jni.release(reference));
+        name
+    }
+
+    /// Starts a daemon that Java code cannot list.
+    pub fn run_thread(self, thread: jobject, work: jvmtiStartFunction) -> Option<()> {
+        // SAFETY: see above.
+        ok(unsafe { self.0.RunAgentThread(thread, work, null_mut(), NORMAL_PRIORITY) })
     }
 
     pub fn retransform(self, classes: &[jobject]) -> Option<()> {

@@ -1,4 +1,5 @@
 //! The agent that Surefire and Gradle load into the JVMs that run tests. `docs/jvm.md` describes it.
+//! With the option `service`, it is the agent of a service instead.
 //!
 //! Nothing here may stop a JVM. A fault only makes its tests run again.
 
@@ -14,6 +15,7 @@ mod natives;
 mod origin;
 mod overlap;
 mod scopes;
+mod service;
 mod stacks;
 mod surefire;
 
@@ -51,11 +53,15 @@ pub unsafe extern "system" fn Agent_OnLoad(
     _: *mut c_void,
 ) -> jint {
     // SAFETY: the JVM passes a string or null.
-    let is_gradle = !options.is_null() && unsafe { CStr::from_ptr(options) } == c"gradle";
+    let mode = if options.is_null() { c"" } else { unsafe { CStr::from_ptr(options) } };
     panic::set_hook(Box::new(|_| {}));
+    if mode == c"service" {
+        let _ = panic::catch_unwind(AssertUnwindSafe(|| service::load(Jvmti::open(vm))));
+        return JNI_OK;
+    }
     let _ = panic::catch_unwind(AssertUnwindSafe(|| {
         let jvmti = Jvmti::open(vm).filter(|_| AGENT.get().is_none())?;
-        let agent = Agent::start(jvmti, is_gradle)?;
+        let agent = Agent::start(jvmti, mode == c"gradle")?;
         let callbacks = jvmtiEventCallbacks::default()
             .with_VMStart(vm_start)
             .with_VMInit(vm_init)

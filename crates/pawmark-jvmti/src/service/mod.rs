@@ -1,0 +1,183 @@
+//! The agent in a service that stays up. `docs/service-jvm.md` describes it.
+//!
+//! Nothing here may stop or block the service. A fault only tells the relay that hits are lost.
+
+mod exporters;
+mod hooks;
+mod link;
+mod loading;
+mod natives;
+mod outbox;
+mod ownership;
+mod sites;
+
+use std::ffi::{CStr, c_char, c_uchar, c_void};
+use std::io::Write;
+use std::panic::{self, AssertUnwindSafe};
+use std::path::PathBuf;
+use std::sync::{Mutex, OnceLock};
+
+use jni_simple::{JNIEnv, JVMTIEnv, jclass, jint, jobject, jvmtiEventCallbacks};
+use pawmark_report::{Hello, Message};
+
+use self::exporters::Exporters;
+use self::outbox::Outbox;
+use self::ownership::Ownership;
+use self::sites::Sites;
+use crate::agent::lock;
+use crate::embedded::SERVICE_HELPERS;
+use crate::jni::{Jni, Static};
+use crate::jvmti::Jvmti;
+use crate::loading::Class;
+
+const PROBES: &str = "java/pawmark/service/Probes";
+const DRAINER: &str = "java/pawmark/service/Drainer";
+
+static SERVICE: OnceLock<Service> = OnceLock::new();
+
+struct Service {
+    jvmti: Jvmti,
+    ownership: Ownership,
+    /// What relative paths start from.
+    folder: PathBuf,
+    helpers: OnceLock<Helpers>,
+    sites: Mutex<Sites>,
+    outbox: Mutex<Outbox>,
+    exporters: Exporters,
+}
+
+/// The methods of the Java helpers that the agent calls.
+struct Helpers {
+    hit: Static,
+    location: Static,
+    run: Static,
+    finish: Static,
+}
+
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+fn say(message: &str) {
+    let _ = std::io::stderr().write_all(format!("pawmark: {message}\n").as_bytes());
+}
+
+/// Runs one of the JVM's calls into the agent.
+fn guarded<T>(fallback: T, work: impl FnOnce(&'static Service) -> T) -> T {
+    let Some(service) = SERVICE.get() else { return fallback };
+    panic::catch_unwind(AssertUnwindSafe(|| work(service))).unwrap_or_else(|_| {
+        service.lose("its agent failed");
+        fallback
+    })
+}
+
+/// `jvmti` is `None` if the JVM has no tool interface that serves.
+pub fn load(jvmti: Option<Jvmti>) {
+    if SERVICE.get().is_none()
+        && let Err(why) = start(jvmti)
+    {
+        say(&format!("this JVM runs without probes: {why}"));
+    }
+}
+
+fn start(jvmti: Option<Jvmti>) -> Result<(), String> {
+    const UNFIT: &str = "it does not let an agent change classes";
+    let (jvmti, mut outbox) = (jvmti.ok_or(UNFIT)?, Outbox::new(link::connect()?));
+    let instance = format!("{}-{:x}", std::process::id(), pawmark_report::now());
+    outbox.add(&Message::Hello(Hello { instance, runtime: "jvm".into() }));
+    outbox.send();
+    let folder = std::env::current_dir().unwrap_or_default();
+    let sources = folder.join(variable("PAWMARK_SOURCES").unwrap_or_default());
+    let ownership = Ownership::new(
+        &sources.canonicalize().unwrap_or(sources).to_string_lossy(),
+        &variable("PAWMARK_PACKAGES").unwrap_or_default(),
+        &jvmti.property("java.home").unwrap_or_default(),
+    );
+    let (helpers, sites, exporters) = Default::default();
+    let outbox = Mutex::new(outbox);
+    SERVICE.get_or_init(|| Service { jvmti, ownership, folder, helpers, sites, outbox, exporters });
+    let callbacks = jvmtiEventCallbacks::default()
+        .with_VMInit(vm_init)
+        .with_VMDeath(vm_death)
+        .with_ClassFileLoadHook(class_file_load);
+    jvmti.listen_once_ready(&callbacks).ok_or_else(|| UNFIT.into())
+}
+
+impl Service {
+    fn lose(&self, why: &str) {
+        lock(&self.outbox).lose(why);
+    }
+
+    /// The JDK's first classes load unseen, which is faster, and those with hooks are changed after.
+    fn watch(&self, jni: Jni) -> Option<()> {
+        for (name, bytes) in SERVICE_HELPERS {
+            jni.bind(jni.define(name, bytes)?, &natives::of(name))?;
+        }
+        let location = "(Ljava/security/ProtectionDomain;)Ljava/lang/String;";
+        let helpers = Helpers {
+            hit: jni.find(PROBES, "hit", "(I)V")?,
+            location: jni.find(PROBES, "location", location)?,
+            run: jni.find(DRAINER, "run", "()V")?,
+            finish: jni.find(DRAINER, "finish", "()V")?,
+        };
+        let thread = jni.call(jni.find(DRAINER, "prepare", "()Ljava/lang/Thread;")?, &[])?;
+        self.helpers.set(helpers).ok()?;
+        self.jvmti.run_thread(thread, drain)?;
+        self.jvmti.watch_classes()?;
+        self.catch_up(jni)
+    }
+}
+
+extern "system" fn vm_init(_: JVMTIEnv, jni: JNIEnv, _: jobject) {
+    guarded((), |service| {
+        if service.watch(Jni(jni)).is_none() {
+            service.lose("its JVM does not let the agent watch it");
+        }
+    });
+}
+
+extern "system" fn drain(_: JVMTIEnv, jni: JNIEnv, _: *mut c_void) {
+    guarded((), |service| {
+        service.helpers.get().and_then(|helpers| Jni(jni).call(helpers.run, &[]));
+        service.lose("the agent's thread has ended");
+    });
+}
+
+extern "system" fn vm_death(_: JVMTIEnv, jni: JNIEnv) {
+    guarded((), |service| {
+        if service.helpers.get().and_then(|helpers| Jni(jni).call(helpers.finish, &[])).is_none() {
+            service.lose("its last hits could not be read");
+        }
+        lock(&service.outbox).close();
+    });
+}
+
+extern "system" fn class_file_load(
+    _: JVMTIEnv,
+    jni: JNIEnv,
+    redefined: jclass,
+    loader: jobject,
+    name: *const c_char,
+    domain: jobject,
+    length: jint,
+    bytes: *const c_uchar,
+    new_length: *mut jint,
+    new_bytes: *mut *mut c_uchar,
+) {
+    guarded(None, |service| {
+        // SAFETY: the JVM passes a string or null, and `length` bytes.
+        let (name, bytes) = unsafe {
+            let name = name.as_ref().map_or(c"", |name| CStr::from_ptr(name));
+            (name.to_bytes(), std::slice::from_raw_parts(bytes, length as usize))
+        };
+        let class = Class { name, bytes, domain, is_new: redefined.is_null() };
+        let changed = service.transform(Jni(jni), &class, !loader.is_null())?;
+        let Some(copy) = service.jvmti.copy(&changed) else {
+            service.lose("its JVM ran out of memory");
+            return None;
+        };
+        // SAFETY: both are the JVM's places for the result.
+        unsafe { (*new_length, *new_bytes) = (changed.len() as jint, copy) };
+        Some(())
+    });
+}
