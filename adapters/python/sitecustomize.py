@@ -1,4 +1,4 @@
-"""Starts Pawmark's adapter in every Python beneath `pawmark run`, and then steps aside.
+"""Starts an adapter in every Python beneath `pawmark run` or in a service, and then steps aside.
 
 Any version of Python may load this file, so it uses no recent syntax.
 """
@@ -6,10 +6,15 @@ Any version of Python may load this file, so it uses no recent syntax.
 import os
 import sys
 
-if sys.version_info[:2] >= (3, 9) and os.environ.get("PAWMARK_SOCKET"):
+_is_fit = sys.version_info[:2] >= (3, 9)
+if _is_fit and os.environ.get("PAWMARK_SOCKET") and not os.environ.get("PAWMARK_RELAY"):
     from _pawmark import boot
 
     boot.start()
+elif _is_fit and (os.environ.get("PAWMARK_RELAY") or os.environ.get("PAWMARK_SERVICE")):
+    from _pawmark import service
+
+    service.start()
 
 _here = os.path.dirname(os.path.abspath(__file__))
 sys.path[:] = [_entry for _entry in sys.path if os.path.abspath(_entry) != _here]

@@ -1,4 +1,4 @@
-"""Pawmark's adapter for pytest. `docs/protocol.md` specifies what it sends."""
+"""Pawmark's adapters for pytest and for services. `docs/protocol.md` specifies the first."""
 
 import _imp
 import sys

@@ -19,7 +19,7 @@ from _pytest.assertion import rewrite
 from _pawmark.channel import Channel
 from _pawmark.compiler import PLAIN, Compiled, Compiler, Rewriter, without_probes
 from _pawmark.custody import NOBODY, Custody
-from _pawmark.modules import BOOTSTRAP, attribute, file_of, hidden, is_own
+from _pawmark.modules import BOOTSTRAP, armed, attribute, file_of, hidden, is_own
 from _pawmark.probes import Probes
 from _pawmark.values import hides_calls, is_class_of, is_watched
 
@@ -152,7 +152,7 @@ class Loading:
             namespace = object.__getattribute__(module, "__dict__")
             name, code, has_failed = (
                 namespace.get("__name__", ""),
-                self.probes.arm(compiled.code),
+                armed(compiled.code, self.probes.state),
                 True,
             )
             own_scope = self.begin(compiled, path, namespace)

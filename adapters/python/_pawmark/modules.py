@@ -4,12 +4,18 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable
 from importlib import machinery
-from types import FunctionType
-from typing import Any, TypeVar, cast
+from types import CodeType, FunctionType
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any, TypeVar
+
+    Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Stands for the probes' state in cached code. Made here, so that this file's code does not hold it.
+PLACEHOLDER = "".join(["\0", "pawmark"])
 
 BOOTSTRAP: Any = sys.modules["_frozen_importlib"]
 EXTENSIONS = tuple(machinery.EXTENSION_SUFFIXES)
@@ -21,7 +27,17 @@ def hidden(function: Function) -> Function:
     code = function.__code__.replace(co_filename="<frozen importlib._bootstrap>")
     names = {**function.__globals__, "__name__": BOOTSTRAP.__name__, "__tracebackhide__": True}
     disguised = FunctionType(code, names, None, function.__defaults__, function.__closure__)
-    return cast("Function", disguised)
+    return disguised  # type: ignore[return-value]
+
+
+def armed(code: CodeType, state: object) -> CodeType:
+    constants = list(code.co_consts)
+    for position, constant in enumerate(constants):
+        if type(constant) is CodeType:
+            constants[position] = armed(constant, state)
+        elif type(constant) is str and constant == PLACEHOLDER:
+            constants[position] = state
+    return code.replace(co_consts=tuple(constants))
 
 
 def attribute(module: object, name: str) -> Any:

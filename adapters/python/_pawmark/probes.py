@@ -12,7 +12,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
-from types import CodeType, FrameType
+from types import FrameType
 from typing import Any
 
 from _pawmark.channel import Channel
@@ -20,8 +20,6 @@ from _pawmark.channel import Channel
 # The probes that ran, as keys. The first key names the owner, and makes each unequal to all others.
 Hits = dict[Any, None]
 
-# Stands for the state in cached code. Made here, so that this file's own code does not hold it.
-PLACEHOLDER = "".join(["\0", "pawmark"])
 TAG_DIGITS = 8
 SCOPES_WITH_HITS = ("test:", "fixture:", "module:", "runner")
 
@@ -86,15 +84,6 @@ class Probes:
         self.numbers = itertools.count(1)
         channel.on_enter, channel.on_leave = self.enter, self.leave
         os.register_at_fork(after_in_child=self.forked)
-
-    def arm(self, code: CodeType) -> CodeType:
-        constants = list(code.co_consts)
-        for position, constant in enumerate(constants):
-            if type(constant) is CodeType:
-                constants[position] = self.arm(constant)
-            elif type(constant) is str and constant == PLACEHOLDER:
-                constants[position] = self.state
-        return code.replace(co_consts=tuple(constants))
 
     def add_keeper(self, keeper: str) -> None:
         if keeper not in self.keepers:

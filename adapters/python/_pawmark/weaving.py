@@ -6,7 +6,7 @@ import ast
 from bisect import bisect_left, bisect_right
 from typing import Any, Union
 
-from _pawmark.probes import PLACEHOLDER
+from _pawmark.modules import PLACEHOLDER
 
 Function = Union[ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda]
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
@@ -140,6 +140,8 @@ def preceded(text: str, value: ast.expr) -> ast.expr:
 class Resumptions(ast.NodeTransformer):
     """Probes each point where a function goes on. A keeper is closed while it yields."""
 
+    pause = "KEEPER_ := None"
+
     def __init__(self, statement: str, mark: str, resume: str, keeps: bool) -> None:
         self.statement, self.mark, self.resume, self.keeps = statement, mark, resume, keeps
         self.is_inside = False
@@ -162,7 +164,7 @@ class Resumptions(ast.NodeTransformer):
     def visit_Yield(self, node: ast.Yield) -> ast.expr:
         self.generic_visit(node)
         if self.keeps:
-            node.value = self.then(node.value or expression("None", node), "KEEPER_ := None", node)
+            node.value = self.then(node.value or expression("None", node), self.pause, node)
         return self.then(node, self.resume, node)
 
     def visit_Expr(self, node: ast.Expr) -> ast.AST | list[ast.stmt]:

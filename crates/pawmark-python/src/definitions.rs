@@ -18,6 +18,7 @@ pub struct Definition {
     pub qualified: String,
     pub name: String,
     pub offset: TextSize,
+    pub body_offset: TextSize,
     pub parameters: Parameters,
     pub decorators: Vec<Expr>,
     /// Empty for a function that gets no probe, whose body stays where it was.
@@ -99,6 +100,8 @@ impl Detacher<'_> {
         };
         let is_stub = function.body.iter().all(is_idle);
         let start = usize::from(function.body.first().is_some_and(is_docstring_stmt));
+        let first = function.body.get(start).or(function.body.first());
+        let body_offset = first.map_or(function.start(), Ranged::start);
         let body = if is_stub { Vec::new() } else { function.body.drain(start..).collect() };
         let yields = {
             let kept = mem::take(&mut function.body);
@@ -108,6 +111,7 @@ impl Detacher<'_> {
             self.add(Definition {
                 name: function.name.to_string(),
                 offset: function.name.start(),
+                body_offset,
                 parameters: (*function.parameters).clone(),
                 decorators: function
                     .decorator_list
@@ -132,6 +136,7 @@ impl Detacher<'_> {
         let mut definition = Definition {
             name: LAMBDA.into(),
             offset: lambda.start(),
+            body_offset: lambda.body.start(),
             parameters: lambda.parameters.as_deref().cloned().unwrap_or_default(),
             ..Definition::default()
         };

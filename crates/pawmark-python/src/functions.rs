@@ -30,7 +30,8 @@ pub fn outline(
     let (mut sites, spoilers) = (Vec::new(), spoilers::find(definitions));
     for (position, definition) in definitions.iter().enumerate() {
         let line = source.line(definition.offset);
-        let mut site = Site { line, name: definition.name.clone(), ..Site::default() };
+        let (name, body_line) = (definition.name.clone(), source.line(definition.body_offset));
+        let mut site = Site { line, name, body_line, ..Site::default() };
         if let Some(unit) = unit_of(position).filter(|_| definition.is_probed()) {
             let scopes = nesting(definitions, position).map(|(_, it)| &it.locals).collect();
             let mut mentions = Mentions::new(globals, scopes, traits);
@@ -57,6 +58,7 @@ pub fn outline(
                 traits.sees_probes = Some("locals()");
             }
             (site.encloses_keeper, site.spoils) = (keeper.encloses_keeper, spoilers[position]);
+            site.hides_calls = keeper.hides_calls;
             site.newborn = newborn(definition, definitions).map(String::from);
             (site.unit, site.resumes) = (Some(unit), definition.resumes);
         }

@@ -26,6 +26,7 @@ pub struct Keeper {
     pub gates: BTreeSet<Gate>,
     pub serves: BTreeSet<String>,
     pub encloses_keeper: bool,
+    pub hides_calls: bool,
 }
 
 pub struct Kept {
@@ -118,6 +119,7 @@ impl<'run> File<'run> {
             let is_per_object = cache.contains("propert") && !cache.contains("class");
             let gate = if is_per_object { self.receiver_gate(position) } else { Gate::Always };
             self.keep(position, gate, &[definition.owner().into()]);
+            self.kept.keepers[position].hides_calls = true;
         }
     }
 
@@ -155,6 +157,7 @@ impl<'run> File<'run> {
         }
         for (gate, served) in found {
             self.keep(position, gate, served.as_slice());
+            self.kept.keepers[position].hides_calls |= is_implicit;
         }
     }
 
@@ -227,6 +230,7 @@ impl Wrappers<'_, '_> {
         for position in &functions {
             let gate = if self.is_top_level { Gate::Always } else { file.receiver_gate(*position) };
             file.keep(*position, gate, &self.owners);
+            file.kept.keepers[*position].hides_calls = true;
         }
         let origin = file.globals.resolve(&path);
         let is_imported = file.globals.imported.contains_key(split_first(&path).0);

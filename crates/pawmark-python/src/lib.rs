@@ -10,6 +10,7 @@ mod locals;
 mod mentions;
 mod places;
 mod purity;
+pub mod service;
 mod source;
 mod spoilers;
 mod statements;
@@ -53,6 +54,12 @@ pub struct Site {
     pub encloses_keeper: bool,
     /// It changes a global, which a test that fails may not put back.
     pub spoils: bool,
+    /// The line of its first statement, after any docstring.
+    #[serde(skip)]
+    pub body_line: u32,
+    /// Later callers may get its result without calling it.
+    #[serde(skip)]
+    pub hides_calls: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]

@@ -12,6 +12,9 @@ use crate::places::{self, Store};
 use crate::regions::{Bodies, Body};
 use crate::tree::Tree;
 
+/// What a function that is given to a cache is said to store in.
+pub const CACHED_RESULTS: &str = "(cached results)";
+
 const CACHE_WORDS: [&str; 6] = ["cache", "createselector", "lazy", "memo", "once", "singleton"];
 const DEFERRING: [&str; 6] =
     ["Promise", "nextTick", "queueMicrotask", "setImmediate", "setTimeout", "then"];
@@ -104,9 +107,8 @@ impl Kept {
 
     /// The wrapper's later callers never reach the function, so all users of the file inherit it.
     fn wrap(&mut self, body: usize) {
-        let name = "(cached results)";
-        self.add(body, Gate::Always).serves.insert(name.into());
-        self.exposed.insert(name.into());
+        self.add(body, Gate::Always).serves.insert(CACHED_RESULTS.into());
+        self.exposed.insert(CACHED_RESULTS.into());
     }
 
     fn store(

@@ -5,10 +5,13 @@ mod hoisting;
 mod keepers;
 mod mapping;
 mod names;
+mod originals;
 mod outline;
 mod patches;
 mod places;
 mod regions;
+pub mod service;
+mod service_probes;
 mod tree;
 mod weave;
 

@@ -34,7 +34,7 @@ impl<'text> Lines<'text> {
     }
 
     /// Source maps count columns in UTF-16.
-    fn offset(&self, line: u32, column: u32) -> Option<u32> {
+    pub fn offset(&self, line: u32, column: u32) -> Option<u32> {
         let start = *self.starts.get(line as usize)?;
         let (rest, mut units) = (&self.text[start as usize..], 0);
         if rest.as_bytes().get(..column as usize)?.is_ascii() {
@@ -57,7 +57,7 @@ pub struct Coverage {
 }
 
 /// A place in the code, and the place in the source that it came from.
-type Segment = (u32, u32);
+pub type Segment = (u32, u32);
 
 pub fn cover(
     source: &str,
@@ -67,12 +67,25 @@ pub fn cover(
     module: &Module,
 ) -> Result<Coverage, Refusal> {
     let code = tree.text;
-    let is_untransformed = code.starts_with(source);
-    let segments: Vec<Segment> = match &module.map {
-        _ if is_untransformed => sites.iter().map(|it| (it.span.start, it.span.start)).collect(),
-        Some(map) => segments(&module.path, source, code, map).ok_or(Refusal::Unmapped)?,
+    let segments = match &module.map {
+        _ if code.starts_with(source) => None,
+        Some(map) => Some(segments(&module.path, source, code, map).ok_or(Refusal::Unmapped)?),
         None => return Err(Refusal::Unmapped),
     };
+    cover_by(segments, source, sites, tree, bodies)
+}
+
+/// Without segments, the code starts with the source itself.
+pub fn cover_by(
+    segments: Option<Vec<Segment>>,
+    source: &str,
+    sites: &[Site],
+    tree: &Tree,
+    bodies: &Bodies,
+) -> Result<Coverage, Refusal> {
+    let (code, is_untransformed) = (tree.text, segments.is_none());
+    let segments =
+        segments.unwrap_or_else(|| sites.iter().map(|it| (it.span.start, it.span.start)).collect());
     // The code may hold the file as text, not as a program.
     let votes = segments
         .iter()

@@ -62,6 +62,18 @@ fn part<'text>(tree: &Tree<'text>, kind: AstKind<'text>) -> Option<&'text str> {
     }
 }
 
+/// The name in the declaration of a function or of an ordinary method.
+pub fn own<'text>(tree: &Tree<'text>, function: AstKind<'text>) -> Option<&'text str> {
+    match (function, tree.parent(function)) {
+        (AstKind::Function(it), _) if it.is_declaration() => part(tree, function),
+        (_, AstKind::MethodDefinition(it)) if it.kind.is_method() => match &it.key {
+            PropertyKey::StaticIdentifier(name) => Some(name.name.as_str()),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
 /// The last name of what is called.
 pub fn called<'text>(callee: &Expression<'text>) -> Option<&'text str> {
     match callee.get_inner_expression() {

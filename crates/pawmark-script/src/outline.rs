@@ -19,6 +19,8 @@ pub struct Analysis {
     pub outline: Outline,
     /// One for each body, with those inside it after it.
     pub sites: Vec<Site>,
+    /// The kept names whose content other modules may reach without calling anything.
+    pub exposed: BTreeSet<String>,
 }
 
 pub struct Site {
@@ -29,6 +31,10 @@ pub struct Site {
     pub keeps: Option<Gate>,
     /// Its work may go on after it has returned.
     pub defers: bool,
+    /// The line of the first token in its body.
+    pub body_line: u32,
+    /// Empty unless the function or the method is declared with one.
+    pub own_name: String,
 }
 
 #[derive(Clone, Default)]
@@ -95,8 +101,11 @@ pub fn analyse(text: &str, dialect: Dialect) -> Result<Analysis, Refusal> {
             unit: units[at],
             keeps: kept.keepers.get(&at).map(|it| it.gate.clone()),
             defers: body.can_suspend || kept.deferring.contains(&at),
+            body_line: lines.number(body.first_token(tree)),
+            own_name: names::own(tree, body.function).unwrap_or_default().into(),
         };
-        Ok(Analysis { outline, sites: bodies.all.iter().enumerate().map(site).collect() })
+        let sites = bodies.all.iter().enumerate().map(site).collect();
+        Ok(Analysis { outline, sites, exposed: kept.exposed })
     })
 }
 

@@ -49,6 +49,13 @@ impl Body<'_> {
         matches!(tree.parent(self.function), AstKind::MethodDefinition(it) if it.kind.is_constructor())
     }
 
+    /// The offset of the first token after any opening brace.
+    pub fn first_token(&self, tree: &Tree) -> u32 {
+        let start = self.span.start + u32::from(self.block.is_some());
+        let position = tree.tokens.partition_point(|token| token.start() < start);
+        tree.tokens.get(position).map_or(start, |token| token.start())
+    }
+
     /// Whether a name, which may be `this`, holds what the caller gave as soon as the body starts.
     pub fn receives(&self, tree: &Tree, name: &str) -> bool {
         let parameters = match self.function {

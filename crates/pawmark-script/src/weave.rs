@@ -17,7 +17,7 @@ use crate::outline::{Analysis, Site};
 use crate::regions::{Bodies, Body};
 use crate::tree::{self, Dialect, Refusal};
 
-const NAME_DIGITS: usize = 12;
+pub const NAME_DIGITS: usize = 12;
 
 #[derive(Debug, Serialize)]
 pub struct Woven {
@@ -105,7 +105,7 @@ fn holders(tree: &tree::Tree, body: &Body, held: &BTreeSet<usize>, sites: &[Site
 }
 
 /// Node.js finds the exports of CommonJS by the exact text of their getters, and asm.js is checked.
-fn is_read_as_text(tree: &tree::Tree, body: &Body) -> bool {
+pub fn is_read_as_text(tree: &tree::Tree, body: &Body) -> bool {
     let Some(block) = body.block else { return false };
     let is_plain = |value: &Expression| {
         value.is_identifier_reference()
@@ -121,7 +121,7 @@ fn is_read_as_text(tree: &tree::Tree, body: &Body) -> bool {
 }
 
 /// At one offset, ends come before starts. Inner ends come first, and outer starts do.
-type Insertion = ((u32, isize), String);
+pub type Insertion = ((u32, isize), String);
 
 fn insert(body: &Body, name: &str, number: usize, probe: &Probe, holders: &str) -> Vec<Insertion> {
     let flags = format!("(${name}||${name}_())");
@@ -159,7 +159,7 @@ fn insert(body: &Body, name: &str, number: usize, probe: &Probe, holders: &str) 
     insertions.into_iter().filter(|(_, text)| !text.is_empty()).collect()
 }
 
-fn splice(code: &str, mut insertions: Vec<Insertion>) -> String {
+pub fn splice(code: &str, mut insertions: Vec<Insertion>) -> String {
     insertions.sort();
     let (mut woven, mut copied) = (String::with_capacity(code.len()), 0);
     for ((offset, _), text) in insertions {
