@@ -6,6 +6,7 @@ const { chromium, expect: impatient } = require("@playwright/test");
 const { CHROMIUM, COLLECTOR, TOKEN, HOSTILE, OUTSIDE, PAWMARK_SHOTS } = process.env;
 const expect = impatient.configure({ timeout: 30_000 });
 const DESKTOP = { width: 1200, height: 800 };
+const OFFLINE = "--host-resolver-rules=MAP * ~NOTFOUND,EXCLUDE 127.0.0.1";
 
 let page;
 const button = (name) => page.getByRole("button", { name, exact: true });
@@ -65,7 +66,15 @@ async function keepTheList() {
 async function runByHand() {
   await page.getByRole("link", { name: HOSTILE }).click();
   await shows("#detail", "<b>Money</b> comes back");
+  await shows("#detail", "Check these services: mail");
   await look("tests");
+  await page.getByLabel("Address for Pawmark").fill("no address");
+  await button("Start").click();
+  await shows("#detail .error", "Not started");
+  await page.getByLabel("Address for Pawmark").clear();
+  await button("Start").click();
+  await button("Cancel the run").click();
+  await shows("#test-list [aria-current]", "Not run");
   await button("Start").click();
   await button("Set-up: Log in").click();
   await shows(".steps [aria-current]", "Set-up from");
@@ -116,7 +125,7 @@ async function prune() {
   await page.keyboard.press("Enter");
   await page.getByRole("checkbox", { name: "home" }).check();
   await look("proposals");
-  await button("Accept 1 ticked").click();
+  await button("Accept ticked (1)").click();
   await expect(page.locator("#rules .chip")).toHaveText(["search"]);
   await look("rules");
 }
@@ -155,6 +164,8 @@ async function retest() {
   await view("Pruning");
   await button("Remove the rule for home").click();
   await shows("#rules", "There are none yet");
+  await button("Accept all").click();
+  await shows("#rules", "shop/app.py");
 }
 
 async function handleMany() {
@@ -170,7 +181,7 @@ async function handleMany() {
 }
 
 async function main() {
-  const browser = await chromium.launch({ executablePath: CHROMIUM });
+  const browser = await chromium.launch({ executablePath: CHROMIUM, args: [OFFLINE] });
   try {
     const permissions = ["clipboard-read", "clipboard-write"];
     page = await browser.newPage({ viewport: DESKTOP, permissions });

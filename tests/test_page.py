@@ -48,7 +48,9 @@ def test_a_tester_works_through_the_page(scratch):
         run = fleet.settled()[HOSTILE]
         assert (run["verdict"], run["note"]) == ("passed", "works now")
         assert set(fleet.services()) == {"shop"}
-        assert fleet.api("/pruning")["rules"] == []
+        assert [(it["function"], it["about"]) for it in fleet.api("/pruning")["rules"]] == [
+            ("home", ["search"])
+        ]
 
         exported = scratch / "outside"
         cases = ElementTree.parse(exported / "retest.xml").iter("testcase")

@@ -47,7 +47,7 @@ export function aboutEditor(first, subject, keep) {
   let names = first;
   const input = el("input", {
     ariaLabel: `Add a test that is about ${subject}`,
-    placeholder: "Add a test, or a pattern with *",
+    placeholder: "A test, or a pattern with *",
   });
   input.setAttribute("list", "test-names");
   const set = (/** @type {string[]} */ changed) => {

@@ -8,13 +8,12 @@ import { runPanel } from "./run.mjs";
 import { addressField, start } from "./starting.mjs";
 import { place, refresh, state } from "./state.mjs";
 
-/** @import {Run, Test} from "./api.mjs" */
+/** @import {Run, Service, Test} from "./api.mjs" */
 
 const RECORDS = {
   running: "",
   waiting: "Waiting for the services' last reports.",
-  complete:
-    "The record is complete. This test is due again when something that it reached changes.",
+  complete: "The record is complete.",
   incomplete: "The record is incomplete, so this test stays due until it is repeated:",
 };
 
@@ -67,6 +66,19 @@ function lastCard(run) {
   );
 }
 
+/**
+ * Comes before the start, since a tester would learn it only after all the work.
+ * @param {Service[]} services
+ */
+function warning(services) {
+  const trouble = services.filter((it) => !it.connected || it.problem).map((it) => it.name);
+  if (trouble.length)
+    return `A record made now may be incomplete. Check these services: ${trouble.join(", ")}.`;
+  return services.length
+    ? ""
+    : "No service has reported. Start each with `pawmark service --name NAME -- COMMAND`.";
+}
+
 /** @param {?string} name */
 function hint(name) {
   const title = name === null ? "Pick a test" : "No test has that name";
@@ -83,6 +95,9 @@ export function showDetail() {
   const parts = [
     { key: "back", build: () => el("a", { href: "#tests", className: "back" }, "‹ All tests") },
   ];
+  const caution = test && warning(state.services);
+  if (caution)
+    parts.push({ key: "caution", shows: caution, build: () => el("p", "note", ...prose(caution)) });
   if (runs.length) {
     for (const run of runs) {
       const panel = runPanel(run, test);

@@ -2,7 +2,7 @@
 
 import { notify, onSubmit } from "./actions.mjs";
 import { hasToken, keepToken, Silence, session } from "./api.mjs";
-import { field, find, setText } from "./dom.mjs";
+import { field, fill, find, setText } from "./dom.mjs";
 import { advanceTimers } from "./format.mjs";
 import { openPruning } from "./pruning.mjs";
 import { addressOf, announce, place, refresh, state } from "./state.mjs";
@@ -35,7 +35,10 @@ function showPlace() {
     link.ariaCurrent = link.hash === `#${view}` ? "page" : null;
   }
   document.title = `${find(`${view}-title`).textContent} · Pawmark`;
-  if (isNew) scrollTo(0, 0);
+  if (isNew) {
+    scrollTo(0, 0);
+    fill(find("notice"));
+  }
   announce();
   if (view === "pruning" && isNew) openPruning();
 }

@@ -97,8 +97,8 @@ function showProposals(proposals) {
     for (const rule of rules) chosen.delete(keyOf(rule));
   };
   const some = action("", { className: "primary" }, "Not accepted", () => accept(ticked()));
-  const all = action(`Accept all ${proposals.length}`, {}, "Not accepted", () => accept(proposals));
-  const showCount = () => setText(some, `Accept ${ticked().length} ticked`);
+  const all = action("Accept all", {}, "Not accepted", () => accept(proposals));
+  const showCount = () => setText(some, `Accept ticked (${ticked().length})`);
   const row = (/** @type {Proposal} */ proposal) => {
     const box = el("input", { type: "checkbox", checked: chosen.has(keyOf(proposal)) });
     box.onchange = () => {
@@ -122,19 +122,19 @@ function showProposals(proposals) {
   showCount();
   const none = el(
     "div",
-    "card empty",
+    "card stack",
     el("h3", {}, "Nothing to propose"),
     el(
       "p",
-      {},
+      "quiet",
       "A function is proposed once half of the recorded tests cross it, and at least four, or when tests cross it in steps that are marked as set-up.",
     ),
   );
   const heading = el(
     "div",
     "heading",
-    el("h2", {}, "Proposals"),
-    ...(proposals.length ? [all, some] : []),
+    el("h2", {}, `Proposals (${proposals.length})`),
+    proposals.length > 0 && el("div", "actions", all, some),
   );
   fill(find("proposals"), heading, proposals.length ? byFile(proposals, "Proposals", row) : none);
 }

@@ -20,6 +20,9 @@ const CAUSES = {
   pruned: "Pruned",
 };
 
+/** @type {Record<string, "bad" | "warn">} */
+const TONES = { failed: "bad", pruned: "warn" };
+
 const FEW_REASONS = 3;
 const DOWNLOAD_LIFE_MS = 60_000;
 
@@ -72,11 +75,15 @@ async function compare() {
       "div",
       "heading",
       el("h2", {}, "To repeat"),
-      download("CSV", "csv", query),
-      download("JUnit XML", "junit", query),
+      el("div", "actions", download("CSV", "csv", query), download("JUnit XML", "junit", query)),
     ),
     due.length
-      ? el("section", { className: "stack", ariaLabel: "To repeat" }, list(due), label)
+      ? el(
+          "section",
+          { className: "stack", ariaLabel: "To repeat" },
+          el("div", "fields", label),
+          list(due),
+        )
       : el("p", "card quiet", nothing),
     pruned.length > 0 &&
       el(
@@ -131,7 +138,7 @@ function summary({ due, pruned, skipped, total_seconds: total, saved_seconds: sa
  * @param {Entry} entry
  * @param {HTMLInputElement} address
  */
-function row({ name, runs, seconds, code, reasons, since }, address) {
+function row({ name, seconds, code, reasons, since }, address) {
   const items = (/** @type {string[]} */ texts) =>
     el("ul", "reasons", ...texts.map((text) => el("li", {}, text)));
   const rest = reasons.slice(FEW_REASONS);
@@ -151,7 +158,7 @@ function row({ name, runs, seconds, code, reasons, since }, address) {
       "div",
       "actions",
       ...(since ? [el("span", "quiet", "Since then:"), ...outcome(since)] : []),
-      !since && code && badge(CAUSES[code] ?? code, runs ? "live" : "warn"),
+      !since && code && badge(CAUSES[code] ?? code, TONES[code] ?? "live"),
       el("span", "quiet effort", duration(seconds)),
       canStart && action("Start", starting, "Not started", () => start(name, address.value)),
     ),
