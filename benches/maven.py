@@ -1,5 +1,6 @@
 """A built Maven project, run with and without Pawmark."""
 
+import os
 import shutil
 import subprocess
 import time
@@ -7,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
 
-PAWMARK = str(Path(__file__).resolve().parent.parent / "target" / "release" / "pawmark")
+RELEASE = Path(__file__).resolve().parent.parent / "target" / "release" / "pawmark"
+PAWMARK = os.environ.get("PAWMARK_BINARY", str(RELEASE))
 
 
 @dataclass

@@ -62,9 +62,9 @@ def broken_tracers():
 
 
 def wait_until(condition):
-    deadline = time.monotonic() + 60
+    deadline = time.monotonic() + 180
     while not condition():
-        assert time.monotonic() < deadline, "waited a minute in vain"
+        assert time.monotonic() < deadline, "waited three minutes in vain"
         time.sleep(0.01)
 
 

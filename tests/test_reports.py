@@ -110,7 +110,7 @@ def test_the_configuration_ignores_adds_and_pins(project):
 
 
 def test_in_the_example_only_the_readers_of_a_file_run(project):
-    shutil.copytree(REPOSITORY / "examples" / "shop", project.root, dirs_exist_ok=True)
+    shutil.copytree(REPOSITORY / "examples" / "receipts", project.root, dirs_exist_ok=True)
     assert project.run("make -s test").out.count("PASSED") == 5
     project.edit("echo IE,23 >> data/vat.csv")
     lines = project.run("make -s test").out.splitlines()

@@ -15,7 +15,8 @@ const DRIVER_SCRIPT: &str = "playwright.cjs";
 
 /// A runtime whose adapter has no place runs without probes, so the collector never hears of it.
 pub fn expose_to_service(project: &Project, environment: &mut Environment) {
-    let folders = [inject::extract_jvm(project), inject::extract_python(project), node::extract(project)];
+    let folders =
+        [inject::extract_jvm(project), inject::extract_python(project), node::extract(project)];
     let [jvm, python, node] = folders.map(|folder| {
         folder.inspect_err(|why| say(format_args!("an adapter has no place: {why}"))).ok()
     });
@@ -42,7 +43,8 @@ pub fn expose_to_driver(project: &Project, environment: &mut Environment) -> io:
 
 /// Writes all that a container needs, and returns the variables that lead to it.
 pub fn install(folder: &Path) -> io::Result<Environment> {
-    let adapters = [("jvm", inject::JVM_FILES), ("python", inject::PYTHON_FILES), ("node", node::FILES)];
+    let adapters =
+        [("jvm", inject::JVM_FILES), ("python", inject::PYTHON_FILES), ("node", node::FILES)];
     for (adapter, files) in adapters {
         for (name, bytes) in files {
             inject::write_whole(&folder.join(adapter).join(name), bytes)?;

@@ -80,7 +80,8 @@ impl Ledger {
         }
         for name in services {
             let own: Vec<_> = instances.iter().filter(|it| it.origin.service == *name).collect();
-            let spans = |it: &&&Instance| it.origin.started <= run.began && self.end_of(it) >= ended;
+            let spans =
+                |it: &&&Instance| it.origin.started <= run.began && self.end_of(it) >= ended;
             if own.is_empty() {
                 add(true, format!("{name} was not connected"));
             } else if !own.iter().any(spans) {
@@ -121,10 +122,13 @@ impl Ledger {
         let origin = newest.map(|it| it.origin.clone()).unwrap_or_default();
         let problem = |it: &&Instance| match &it.lost {
             Some((_, why)) => Some(format!("it lost hits, since {why}; restart it")),
-            None if it.heard - it.until > PATIENCE => Some("reports are missing; restart it".into()),
-            None if it.origin.revision.id.is_empty() => {
-                Some("its revision is not known; start it in its checkout, or set PAWMARK_REVISION".into())
+            None if it.heard - it.until > PATIENCE => {
+                Some("reports are missing; restart it".into())
             }
+            None if it.origin.revision.id.is_empty() => Some(
+                "its revision is not known; start it in its checkout, or set PAWMARK_REVISION"
+                    .into(),
+            ),
             None => None,
         };
         let short = |id: &str| {

@@ -71,7 +71,8 @@ impl Ledger {
 
         let service = |(id, sites): (&str, BTreeMap<u32, Standing>)| {
             let instance = self.instances.get(id)?;
-            let entry = |(site, standing)| Some(Entry { site: instance.sites.get(&site)?, standing });
+            let entry =
+                |(site, standing)| Some(Entry { site: instance.sites.get(&site)?, standing });
             let written = instance.sites.values().filter(|site| site.kind == Kind::Write);
             Some(Part {
                 origin: &instance.origin,

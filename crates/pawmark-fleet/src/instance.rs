@@ -51,7 +51,8 @@ impl Instance {
     /// Takes all but the hits. Returns whether those are new.
     pub(crate) fn hear(&mut self, report: &Report) -> bool {
         let number = report.number;
-        let is_new = !report.is_heartbeat && number >= self.next && !self.early.contains_key(&number);
+        let is_new =
+            !report.is_heartbeat && number >= self.next && !self.early.contains_key(&number);
         if report.until >= self.heard {
             self.origin = report.origin.clone();
         }

@@ -107,10 +107,11 @@ impl Ledger {
         let Hits { from, to, sites, .. } = hits;
         let Some(instance) = self.instances.get_mut(id) else { return };
         let tagged = hits.test.as_ref().and_then(|test| self.runs.get(test));
-        let active = recent.iter().map(|run| &self.runs[run]).filter(|run| run.overlaps(*from, *to));
+        let active =
+            recent.iter().map(|run| &self.runs[run]).filter(|run| run.overlaps(*from, *to));
         let mut runs: Vec<&Run> = tagged.into_iter().collect();
         // A thread may keep the context of a test that has ended, and work for others in it.
-        if tagged.is_none_or(|run| *to > run.end() + pawmark_report::TICK) {
+        if tagged.is_none_or(|run| *to > run.end().saturating_add(pawmark_report::TICK)) {
             runs.extend(active);
         }
         // A test that began during the start-up cannot tell its own work from that.

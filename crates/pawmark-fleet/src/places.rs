@@ -39,7 +39,8 @@ impl Comparison {
         let best = |paths: &[&str]| paths.iter().map(|path| score(path)).max();
         let (best_near, best_far) = (best(&near), best(&far));
         let near = near.into_iter().filter(|path| Some(score(path)) == best_near);
-        let far = far.into_iter().filter(|path| Some(score(path)) == best_far && best_far > best_near);
+        let far =
+            far.into_iter().filter(|path| Some(score(path)) == best_far && best_far > best_near);
         Place { paths: near.chain(far).map(String::from).collect(), is_exact: false }
     }
 }

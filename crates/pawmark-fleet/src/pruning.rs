@@ -63,7 +63,11 @@ pub fn prune(candidates: &[Candidate], rules: &[Rule]) -> Vec<Fate> {
     let fate = |it: &Candidate| {
         let stands = |at: &usize| !is_dropped(it.name, &it.reasons[*at]);
         let standing: Vec<usize> = (0..it.reasons.len()).filter(stands).collect();
-        if standing.is_empty() && !it.reasons.is_empty() && !it.is_due { Fate::Pruned } else { Fate::Stands(standing) }
+        if standing.is_empty() && !it.reasons.is_empty() && !it.is_due {
+            Fate::Pruned
+        } else {
+            Fate::Stands(standing)
+        }
     };
     let mut fates: Vec<Fate> = candidates.iter().map(fate).collect();
 

@@ -61,7 +61,8 @@ impl<'run> Judge<'run> {
         let (knowledge, places) = Default::default();
         let mut judge = Self { ledger, history, granularity, knowledge, places };
         let latest = ledger.latest();
-        let instances: BTreeMap<_, _> = latest.values().flat_map(|run| ledger.during(run)).collect();
+        let instances: BTreeMap<_, _> =
+            latest.values().flat_map(|run| ledger.during(run)).collect();
         for instance in instances.values() {
             judge.learn(&instance.origin, None, instance.sites.values());
         }
@@ -80,8 +81,9 @@ impl<'run> Judge<'run> {
         let Ok(comparison) = self.history.compare(origin) else { return };
         let folder = self.history.folder(origin);
         let used = sites.filter(|site| !matches!(site.kind, Kind::Write | Kind::Call));
-        let files: BTreeSet<(&str, bool)> =
-            used.map(|it| (it.file.as_str(), matches!(it.kind, Kind::Function | Kind::Load))).collect();
+        let files: BTreeSet<(&str, bool)> = used
+            .map(|it| (it.file.as_str(), matches!(it.kind, Kind::Function | Kind::Load)))
+            .collect();
         let mut knowledge = self.knowledge.remove(&comparison.repository).unwrap_or_default();
         for (file, has_probes) in files {
             for path in &self.place(&comparison, file, origin, &folder).paths {
@@ -103,8 +105,15 @@ impl<'run> Judge<'run> {
         self.knowledge.insert(comparison.repository.clone(), knowledge);
     }
 
-    fn place(&self, within: &Rc<Comparison>, file: &str, origin: &Origin, folder: &str) -> Rc<Place> {
-        let key = (Rc::as_ptr(within), origin.revision.checkout.clone(), folder.into(), file.into());
+    fn place(
+        &self,
+        within: &Rc<Comparison>,
+        file: &str,
+        origin: &Origin,
+        folder: &str,
+    ) -> Rc<Place> {
+        let key =
+            (Rc::as_ptr(within), origin.revision.checkout.clone(), folder.into(), file.into());
         let find = || Rc::new(within.place(file, origin, folder));
         self.places.borrow_mut().entry(key).or_insert_with(find).clone()
     }
@@ -129,7 +138,8 @@ impl<'run> Judge<'run> {
             let mut add = |changes: Vec<Change>, standing| {
                 let repository = &view.comparison.repository;
                 let counts = |change: &Change| !self.history.ignores(repository, &change.path);
-                let reason = |change| Reason { change, service: part.origin.service.clone(), standing };
+                let reason =
+                    |change| Reason { change, service: part.origin.service.clone(), standing };
                 reasons.extend(changes.into_iter().filter(counts).map(reason));
             };
             let digests = part.entries.iter().filter(|it| it.site.kind == Kind::Load);
@@ -142,11 +152,22 @@ impl<'run> Judge<'run> {
                 }
             }
             for entry in part.entries.iter().filter(|it| !strangers.contains(&it.site.file)) {
-                add(self.reaching(&view, run, entry.site), entry.standing);
+                // A constructor's or an enclosing function's change reaches code that did not run it.
+                let is_run = |Change { path, function, .. }: &Change| {
+                    let own =
+                        || view.comparison.old.functions(path, entry.site).unwrap_or_default();
+                    function.as_ref().is_none_or(|function| own().contains(function))
+                };
+                let (run, others) =
+                    self.reaching(&view, run, entry.site).into_iter().partition(is_run);
+                add(run, entry.standing);
+                add(others, Standing::Inherited);
             }
             add(self.unexplained(&view, run), Standing::Own);
         }
-        reasons.sort_by(|one, other| (&one.change, one.standing).cmp(&(&other.change, other.standing)));
+        reasons.sort_by(|one, other| {
+            (&one.change, one.standing).cmp(&(&other.change, other.standing))
+        });
         reasons.dedup_by(|later, first| later.change == first.change);
         reasons.sort_by_key(|reason| reason.standing);
         Ok(reasons)
@@ -156,7 +177,8 @@ impl<'run> Judge<'run> {
     fn not_from_revision(&self, view: &View, file: &str, digest: &str) -> Option<Vec<Change>> {
         let Comparison { old, new, .. } = &*view.comparison;
         let place = self.place(&view.comparison, file, view.part.origin, &view.folder);
-        let held_by = |sources| place.paths.iter().any(|it| places::has_digest(sources, it, digest));
+        let held_by =
+            |sources| place.paths.iter().any(|it| places::has_digest(sources, it, digest));
         if place.paths.is_empty() || held_by(old) {
             return None;
         }
@@ -176,7 +198,12 @@ impl<'run> Judge<'run> {
             let has_probes = matches!(site.kind, Kind::Function | Kind::Load);
             if has_probes && Family::of(path).is_some() {
                 if !comparison.changes.is_empty() {
-                    changes.extend(comparison.impact().reaching(&comparison.old, path, site, granularity));
+                    changes.extend(comparison.impact().reaching(
+                        &comparison.old,
+                        path,
+                        site,
+                        granularity,
+                    ));
                 }
             } else if let Some(difference) = comparison.changes.get(path) {
                 // A service that hands a script to a probed client does not depend on its code.
@@ -186,8 +213,10 @@ impl<'run> Judge<'run> {
                 changes.extend((!is_handed_on).then(|| whole(path, difference.verb())));
             }
         }
-        let is_built = places::in_checkout(&site.file, part.origin).is_some() && kinds::is_bundled(&site.file);
-        let is_unversioned = if site.kind == Kind::Read { !place.is_exact } else { place.paths.is_empty() };
+        let is_built =
+            places::in_checkout(&site.file, part.origin).is_some() && kinds::is_bundled(&site.file);
+        let is_unversioned =
+            if site.kind == Kind::Read { !place.is_exact } else { place.paths.is_empty() };
         if let Some(digest) = site.digest.as_ref().filter(|_| is_unversioned && !is_built)
             && !part.written.contains(&*site.file)
             && self.history.differs(&part.origin.machine, &site.file, digest)
@@ -215,9 +244,11 @@ impl<'run> Judge<'run> {
         };
         let has_no_driver = run.is_manual || run.clients.contains_key(DRIVER);
         let is_explained = |path: &str, difference: Difference| {
-            let is_used = knowledge.served.contains(path) || self.in_clients(view, run, path).count() > 0;
+            let is_used =
+                knowledge.served.contains(path) || self.in_clients(view, run, path).count() > 0;
             let is_code = Family::of(path).is_some();
-            let sources = if difference == Difference::Added { &comparison.new } else { &comparison.old };
+            let sources =
+                if difference == Difference::Added { &comparison.new } else { &comparison.old };
             let is_probed_root = |root: &str| {
                 let clients = run.clients.keys().cloned().map(Some);
                 clients.chain([None]).any(|it| knowledge.source_roots.contains(&(root.into(), it)))

@@ -85,7 +85,12 @@ impl Judge<'_> {
                 cause = Some(("forced", "pawmark.toml lists it in always-run".into()));
             }
             let seconds = effort(test).unwrap_or(mean);
-            candidates.push(Candidate { name: &test.name, seconds, is_due: cause.is_some(), reasons });
+            candidates.push(Candidate {
+                name: &test.name,
+                seconds,
+                is_due: cause.is_some(),
+                reasons,
+            });
             causes.push(cause);
         }
         let fates = prune(&candidates, policy.rules);
@@ -95,7 +100,8 @@ impl Judge<'_> {
 
     fn judge(&self, test: &Test, run: Option<&Run>, now: Time) -> Result<Vec<Reason>, Cause> {
         let run = run.ok_or(("new", "no record yet".into()))?;
-        let incomplete = |why: &str| ("incomplete", format!("the last record is incomplete: {why}"));
+        let incomplete =
+            |why: &str| ("incomplete", format!("the last record is incomplete: {why}"));
         match (run.verdict, self.ledger.state(run, now)) {
             (None, _) => Err(("unfinished", "its last run has not ended".into())),
             (Some(Verdict::Failed), _) => Err(("failed", "failed last time".into())),
@@ -123,7 +129,9 @@ fn choice(candidate: &Candidate, cause: Option<Cause>, fate: Fate) -> Choice {
     let (code, runs, mut reasons): (_, _, Vec<String>) = match (cause, fate) {
         (Some((code, why)), _) => (Some(code), true, vec![why]),
         (None, Fate::Stands(reasons)) if reasons.is_empty() => (None, false, Vec::new()),
-        (None, Fate::Stands(reasons)) => (Some("changed"), true, reasons.into_iter().map(text).collect()),
+        (None, Fate::Stands(reasons)) => {
+            (Some("changed"), true, reasons.into_iter().map(text).collect())
+        }
         (None, Fate::Witness(at)) => {
             (Some("changed"), true, vec![format!("{}, and one test must still run it", text(at))])
         }
@@ -137,5 +145,12 @@ fn choice(candidate: &Candidate, cause: Option<Cause>, fate: Fate) -> Choice {
         reasons.push(format!("{more} other changes"));
     }
     let (name, seconds) = (candidate.name.into(), candidate.seconds);
-    Choice { name, runs, seconds, code: code.map(String::from), reason: reasons.first().cloned(), reasons }
+    Choice {
+        name,
+        runs,
+        seconds,
+        code: code.map(String::from),
+        reason: reasons.first().cloned(),
+        reasons,
+    }
 }

@@ -47,11 +47,13 @@ impl Ledger {
             }
         }
         // A killed instance is known to have ended only by the one that took its place.
-        let ends: Vec<Time> = instances.iter().map(|id| self.end_of(&self.instances[*id])).collect();
+        let ends: Vec<Time> =
+            instances.iter().map(|id| self.end_of(&self.instances[*id])).collect();
         let successors = self.instances.iter().filter(|(_, it)| ends.contains(&it.origin.started));
         instances.extend(successors.map(|(id, _)| id));
 
-        let old_runs: Vec<String> = self.runs.keys().filter(|id| !runs.contains(id)).cloned().collect();
+        let old_runs: Vec<String> =
+            self.runs.keys().filter(|id| !runs.contains(id)).cloned().collect();
         let old_instances: Vec<String> =
             self.instances.keys().filter(|id| !instances.contains(id)).cloned().collect();
         old_runs.iter().for_each(|id| _ = self.runs.remove(id));

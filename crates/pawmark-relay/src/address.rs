@@ -58,7 +58,12 @@ impl Client {
     }
 
     /// Posts a body with its media type, or else gets.
-    pub fn send(&self, to: &Address, route: &str, body: Option<(&str, &[u8])>) -> Result<Answer, String> {
+    pub fn send(
+        &self,
+        to: &Address,
+        route: &str,
+        body: Option<(&str, &[u8])>,
+    ) -> Result<Answer, String> {
         let (url, token) = (format!("{}{route}", to.url), format!("Bearer {}", to.token));
         let response = match body {
             None => self.0.get(url).header("authorization", token).call(),
@@ -83,6 +88,7 @@ impl Answer {
             Some(body.get("error")?.as_str()?.to_string())
         };
         let status = self.status;
-        (status >= 300).then(|| said().unwrap_or_else(|| format!("it answered with status {status}")))
+        (status >= 300)
+            .then(|| said().unwrap_or_else(|| format!("it answered with status {status}")))
     }
 }

@@ -49,7 +49,9 @@ pub fn serve(shared: &Shared, stream: &UnixStream, process: u32) {
     while read(&mut line) {
         match serde_json::from_slice(&line) {
             Ok(message) => connection.take(message),
-            Err(error) => connection.with(|it| it.lose(format!("its adapter is not understood: {error}"))),
+            Err(error) => {
+                connection.with(|it| it.lose(format!("its adapter is not understood: {error}")))
+            }
         }
     }
     connection.with(|tally| {
@@ -114,8 +116,12 @@ fn examined(mut site: Site) -> Option<Site> {
     if let Ok(Ok(real)) = fs::canonicalize(&site.file).map(|it| it.into_os_string().into_string()) {
         site.file = real;
     }
-    let is_small = || fs::metadata(&site.file).is_ok_and(|it| it.is_file() && it.len() <= MAX_HASHED_BYTES);
-    if site.digest.is_none() && matches!(site.kind, Kind::Load | Kind::Whole | Kind::Read) && is_small() {
+    let is_small =
+        || fs::metadata(&site.file).is_ok_and(|it| it.is_file() && it.len() <= MAX_HASHED_BYTES);
+    if site.digest.is_none()
+        && matches!(site.kind, Kind::Load | Kind::Whole | Kind::Read)
+        && is_small()
+    {
         site.digest = fs::read(&site.file).ok().map(|bytes| digest(&bytes));
     }
     (!is_system(&site.file) && !site.file.contains("/.pawmark/")).then_some(site)

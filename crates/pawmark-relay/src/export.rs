@@ -80,8 +80,12 @@ impl Exporter {
         let mut log = Log::default();
         match queue.reports.make_contiguous().chunks(16).try_for_each(|it| log.send(settings, it)) {
             Ok(()) if queue.reports.is_empty() => {}
-            Ok(()) => say(format_args!("reports wait for a collector in {}", settings.reports.display())),
-            Err(why) => say(format_args!("the last reports of {} are lost: {why}", settings.service)),
+            Ok(()) => {
+                say(format_args!("reports wait for a collector in {}", settings.reports.display()))
+            }
+            Err(why) => {
+                say(format_args!("the last reports of {} are lost: {why}", settings.service))
+            }
         }
     }
 
@@ -103,7 +107,8 @@ impl Exporter {
                 }
                 Err(_) if queue.is_closing => break,
                 Err(why) => {
-                    if delivered.elapsed() > QUIET && !std::mem::replace(&mut has_complained, true) {
+                    if delivered.elapsed() > QUIET && !std::mem::replace(&mut has_complained, true)
+                    {
                         say(format_args!("the reports of {} are held: {why}", settings.service));
                     }
                     drop(signal.wait_timeout_while(queue, RETRY, |queue| !queue.is_closing));
@@ -118,11 +123,16 @@ impl Exporter {
     /// With how many of them are reports of the queue. `None` at the end.
     fn next_batch(&self) -> Option<(usize, Vec<String>)> {
         let (queue, signal, settings) = &*self.0;
-        let is_idle = |it: &mut Queue| it.released == 0 && it.heartbeats.is_empty() && !it.is_closing;
-        let mut queue = signal.wait_while(lock(queue), is_idle).unwrap_or_else(PoisonError::into_inner);
+        let is_idle =
+            |it: &mut Queue| it.released == 0 && it.heartbeats.is_empty() && !it.is_closing;
+        let mut queue =
+            signal.wait_while(lock(queue), is_idle).unwrap_or_else(PoisonError::into_inner);
         let most = if settings.one_by_one && !queue.is_closing { 1 } else { usize::MAX };
         let mut bytes = 0;
-        let fits = |report: &&String| std::mem::replace(&mut bytes, bytes + report.len()) < MAX_REQUEST_BYTES;
+        let fits = |report: &&String| {
+            bytes += report.len();
+            bytes - report.len() < MAX_REQUEST_BYTES
+        };
         let released = queue.reports.iter().take(queue.released.min(most));
         let mut batch: Vec<String> = released.take_while(fits).cloned().collect();
         let count = batch.len();

@@ -40,7 +40,8 @@ fn output(command: &mut Command) -> Result<String, String> {
 impl Checkout {
     /// The one that holds a folder.
     pub fn find(folder: &Path) -> Option<Self> {
-        let query = ["rev-parse", "--show-toplevel", "--git-path", "objects", "--git-path", "index"];
+        let query =
+            ["rev-parse", "--show-toplevel", "--git-path", "objects", "--git-path", "index"];
         let answer = output(git(folder).args(query)).ok()?;
         let mut paths = answer.lines().map(|path| folder.join(path));
         Some(Self { root: paths.next()?, objects: paths.next()?, index: paths.next()? })
@@ -73,7 +74,8 @@ impl Checkout {
     /// The working tree, with the files that are neither tracked nor ignored.
     pub fn snapshot(&self) -> Result<Revision, String> {
         let head = self.resolve("HEAD", "commit");
-        let status = output(self.git().args(["status", "--porcelain", "--untracked-files=normal"]))?;
+        let status =
+            output(self.git().args(["status", "--porcelain", "--untracked-files=normal"]))?;
         let checkout = Some(self.root.to_string_lossy().into_owned());
         let (id, base) = match head {
             Some(head) if status.is_empty() => (head, None),
@@ -99,7 +101,11 @@ impl Checkout {
         let git = |arguments: &[&str]| {
             let mut command = self.git();
             command.env("GIT_INDEX_FILE", scratch.path().join("index"));
-            output(command.args(["-c", "core.splitIndex=false", "-c", "core.safecrlf=false"]).args(arguments))
+            output(
+                command
+                    .args(["-c", "core.splitIndex=false", "-c", "core.safecrlf=false"])
+                    .args(arguments),
+            )
         };
         git(&["add", "--all"]).and_then(|_| git(&["write-tree"]))
     }

@@ -82,7 +82,8 @@ fn text(string_value: String) -> Option<Value> {
 impl Request {
     /// Each report is its JSON.
     pub fn of(service: &str, reports: &[String]) -> Self {
-        let record = |report: &String| Record { body: text(report.clone()), event_name: EVENT.into() };
+        let record =
+            |report: &String| Record { body: text(report.clone()), event_name: EVENT.into() };
         let name = Attribute { key: "service.name".into(), value: text(service.into()) };
         let logs = ScopeLogs {
             scope: Some(Scope { name: SCOPE.into() }),

@@ -17,7 +17,8 @@ pub fn is_listening(process: u32) -> bool {
     let listens = |(table, state, column): (&str, &str, usize)| {
         let text = fs::read_to_string(format!("/proc/{process}/net/{table}")).unwrap_or_default();
         text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>()).any(|fields| {
-            fields.get(3) == Some(&state) && inodes.iter().any(|it| fields.get(column) == Some(&&**it))
+            fields.get(3) == Some(&state)
+                && inodes.iter().any(|it| fields.get(column) == Some(&&**it))
         })
     };
     // One socket leads to the relay. The kernel walks all of its own for each table.

@@ -56,7 +56,8 @@ impl Relay {
     /// Serves this user's processes, and those of any user beneath `ancestor`.
     pub fn start(self, settings: Settings, ancestor: u32) -> Running {
         let (tallies, connections, was_connected, is_ending, reporter) = Default::default();
-        let shared = Arc::new(Shared { settings, tallies, connections, was_connected, is_ending, reporter });
+        let shared =
+            Arc::new(Shared { settings, tallies, connections, was_connected, is_ending, reporter });
         let (accepting, reporting) = (shared.clone(), shared.clone());
         thread::spawn(move || {
             for stream in self.listener.incoming() {
@@ -134,7 +135,8 @@ impl Shared {
             ..Origin::default()
         };
         let heartbeat = if settings.export == Export::File { SECOND } else { BATCH };
-        let (exporter, mut has_reported, mut looked) = (Exporter::start(settings.clone()), false, 0);
+        let (exporter, mut has_reported, mut looked) =
+            (Exporter::start(settings.clone()), false, 0);
         loop {
             let (is_ending, now) = (self.is_ending.load(Ordering::SeqCst), now());
             let mut reports = Vec::new();
@@ -151,7 +153,10 @@ impl Shared {
                     true => BATCH,
                     false => heartbeat,
                 };
-                if has_ended || is_ending || now - tally.reported >= pause && (looks || tally.is_ready()) {
+                if has_ended
+                    || is_ending
+                    || now - tally.reported >= pause && (looks || tally.is_ready())
+                {
                     let until = if has_ended { tally.closed } else { now - LATENCY };
                     let until = if is_closed { until.min(tally.closed) } else { until };
                     tally.reported = now;

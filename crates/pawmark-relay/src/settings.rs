@@ -46,7 +46,9 @@ impl Settings {
         };
         let revision = found.unwrap_or_else(|why| {
             let service = &self.service;
-            crate::say(format_args!("the revision of {service} is unknown, so its tests stay due: {why}"));
+            crate::say(format_args!(
+                "the revision of {service} is unknown, so its tests stay due: {why}"
+            ));
             Revision::default()
         });
         Revision { checkout, folder: self.folder.clone(), ..revision }

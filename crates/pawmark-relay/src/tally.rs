@@ -145,7 +145,8 @@ impl Tally {
                 self.blank.until = until.max(self.blank.until).max(started);
             }
             let has_ended = has_ended && position == last;
-            *report = Report { sites, hits, lost, gaps, is_heartbeat, has_ended, ..self.blank.clone() };
+            *report =
+                Report { sites, hits, lost, gaps, is_heartbeat, has_ended, ..self.blank.clone() };
             self.blank.number += u64::from(!is_heartbeat);
         }
         reports

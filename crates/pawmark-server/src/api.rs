@@ -45,7 +45,9 @@ impl Collector {
             (GET, ["api", "runs", id]) => self.show(id),
             (GET, ["api", "runs", id, "footprint"]) => self.footprint(id),
             (POST, ["api", "runs", id, "steps"]) => self.step(id, request.json()?),
-            (POST, ["api", "runs", id, "work"]) => self.add_work(id, request.json()?).and_then(|()| done()),
+            (POST, ["api", "runs", id, "work"]) => {
+                self.add_work(id, request.json()?).and_then(|()| done())
+            }
             (POST, ["api", "runs", id, "coverage"]) => self.add_coverage(id, request.bytes()),
             (POST, ["api", "runs", id, "end"]) => self.end(id, request.json()?),
             (GET, ["api", "retest"]) => json(self.selection(request.query())?.1),
@@ -61,7 +63,8 @@ impl Collector {
 
     fn services(&self) -> Outcome {
         let (settings, ledger) = (self.settings()?, lock(&self.ledger));
-        let names: BTreeSet<&String> = ledger.services.iter().chain(settings.services.keys()).collect();
+        let names: BTreeSet<&String> =
+            ledger.services.iter().chain(settings.services.keys()).collect();
         let services: Vec<_> = names.into_iter().map(|name| ledger.presence(name, now())).collect();
         json(serde_json::json!({ "services": services }))
     }

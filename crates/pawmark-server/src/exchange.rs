@@ -60,7 +60,8 @@ impl Request {
     }
 
     pub(crate) fn query(&self) -> impl Iterator<Item = (String, String)> {
-        form_urlencoded::parse(self.route.split_once('?').map_or("", |it| it.1).as_bytes()).into_owned()
+        form_urlencoded::parse(self.route.split_once('?').map_or("", |it| it.1).as_bytes())
+            .into_owned()
     }
 
     pub(crate) fn bytes(&self) -> &[u8] {
@@ -69,7 +70,8 @@ impl Request {
 
     pub(crate) fn json<T: DeserializeOwned>(&self) -> Result<T, Refusal> {
         let bytes = self.bytes().strip_prefix(b"\xef\xbb\xbf").unwrap_or(self.bytes());
-        let wrong = |error| bad(format!("the body is not the JSON that {} takes: {error}", self.path()));
+        let wrong =
+            |error| bad(format!("the body is not the JSON that {} takes: {error}", self.path()));
         serde_json::from_slice(bytes).map_err(wrong)
     }
 }

@@ -13,7 +13,10 @@ pub struct Guard {
     pub is_on_loopback: bool,
 }
 
-fn header<'map>(headers: &'map HeaderMap, name: impl hyper::header::AsHeaderName) -> Option<&'map str> {
+fn header<'map>(
+    headers: &'map HeaderMap,
+    name: impl hyper::header::AsHeaderName,
+) -> Option<&'map str> {
     headers.get(name).map(|value| value.to_str().unwrap_or("?"))
 }
 
@@ -26,7 +29,10 @@ impl Guard {
             || name.trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|it| it.is_loopback());
         let is_own = |origin: &str| origin.split_once("://").is_some_and(|it| it.1 == host);
         if self.is_on_loopback && !is_local {
-            Err(Refusal(403, "this collector answers only as localhost; use that, or --listen".into()))
+            Err(Refusal(
+                403,
+                "this collector answers only as localhost; use that, or --listen".into(),
+            ))
         } else if header(headers, ORIGIN).is_some_and(|origin| !is_own(origin)) {
             Err(Refusal(403, "a page of another origin may not use this collector".into()))
         } else {

@@ -30,7 +30,9 @@ impl Targets {
     /// Takes `REVISION` or `SERVICE=REVISION`.
     pub fn add(&mut self, target: &str) {
         match target.split_once('=') {
-            Some((service, revision)) => _ = self.by_service.insert(service.into(), revision.into()),
+            Some((service, revision)) => {
+                _ = self.by_service.insert(service.into(), revision.into())
+            }
             None => self.all = Some(target.into()),
         }
     }
@@ -131,12 +133,15 @@ impl<'query> Repositories<'query> {
         self.trees.get((checkout.root.clone(), revision.cloned()), || {
             let name = revision.cloned().map_or_else(|| checkout.snapshot().map(|it| it.id), Ok)?;
             let root = checkout.root.display();
-            checkout.tree(&name).ok_or(format!("{root} has no revision {name}; check it, or fetch it"))
+            checkout
+                .tree(&name)
+                .ok_or(format!("{root} has no revision {name}; check it, or fetch it"))
         })
     }
 
     fn checkout_of(&self, origin: &Origin) -> Result<Checkout, String> {
-        let (Origin { service, revision, .. }, home) = (origin, self.settings.home(&origin.service));
+        let (Origin { service, revision, .. }, home) =
+            (origin, self.settings.home(&origin.service));
         if revision.id.is_empty() {
             return Err(format!(
                 "the revision of {service} is not known; run it in a git checkout, or set PAWMARK_REVISION"
@@ -147,7 +152,8 @@ impl<'query> Repositories<'query> {
             Some(folder) => vec![folder],
             None => reported.map(PathBuf::from).into_iter().chain([self.root.into()]).collect(),
         };
-        let checkout = |folder: &PathBuf| self.checkouts.get(folder.clone(), || Checkout::find(folder));
+        let checkout =
+            |folder: &PathBuf| self.checkouts.get(folder.clone(), || Checkout::find(folder));
         let mut checkouts = folders.iter().filter_map(checkout);
         checkouts.find(|it| self.tree(it, Some(&revision.id)).is_ok()).ok_or_else(|| match revision.base {
             Some(_) => format!("{service} ran with uncommitted changes that are not on this machine"),
@@ -182,9 +188,11 @@ impl History for Repositories<'_> {
         self.by_origin.get((origin.service.clone(), origin.revision.clone()), || {
             let (checkout, ran) = (self.checkout_of(origin)?, Some(&origin.revision.id));
             let Targets { all, by_service, is_none } = &self.targets;
-            let target = if *is_none { ran } else { by_service.get(&origin.service).or(all.as_ref()) };
+            let target =
+                if *is_none { ran } else { by_service.get(&origin.service).or(all.as_ref()) };
             let trees = [self.tree(&checkout, ran)?, self.tree(&checkout, target)?];
-            self.comparisons.get((checkout.root.clone(), trees.clone()), || compare(&checkout, &trees))
+            self.comparisons
+                .get((checkout.root.clone(), trees.clone()), || compare(&checkout, &trees))
         })
     }
 

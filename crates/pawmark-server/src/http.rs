@@ -36,7 +36,10 @@ const TURNS_TO_A_SWEEP: u32 = 600;
 
 const HEADERS: [(&str, &str); 5] = [
     ("cache-control", "no-store"),
-    ("content-security-policy", "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"),
+    (
+        "content-security-policy",
+        "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    ),
     ("cross-origin-opener-policy", "same-origin"),
     ("referrer-policy", "no-referrer"),
     ("x-content-type-options", "nosniff"),
@@ -56,20 +59,23 @@ pub fn serve(
 ) -> Result<(), String> {
     let records = collector.workspace.records();
     let unwritable = |error| format!("cannot write in {}: {error}", records.display());
-    let token = token.map_or_else(|| own_token(&records.join(TOKEN_FILE)), Ok).map_err(unwritable)?;
+    let token =
+        token.map_or_else(|| own_token(&records.join(TOKEN_FILE)), Ok).map_err(unwritable)?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime = runtime.map_err(|error| format!("cannot start: {error}"))?;
     let guard = Guard { token: token.clone(), is_on_loopback: listen.ip().is_loopback() };
     let server = Arc::new(Server { collector, guard });
     let served = runtime.block_on(async {
-        let refused = |error| format!("cannot listen on {listen}: {error}; give another with --listen");
+        let refused =
+            |error| format!("cannot listen on {listen}: {error}; give another with --listen");
         let listener = tokio::net::TcpListener::bind(listen).await.map_err(refused)?;
         let mut local = listener.local_addr().map_err(refused)?;
         if local.ip().is_unspecified() {
             local.set_ip(Ipv4Addr::LOCALHOST.into());
         }
         let listening = |kind| signal(kind).map_err(|error| format!("cannot start: {error}"));
-        let (mut interrupt, mut terminate) = (listening(SignalKind::interrupt())?, listening(SignalKind::terminate())?);
+        let (mut interrupt, mut terminate) =
+            (listening(SignalKind::interrupt())?, listening(SignalKind::terminate())?);
         let address = Address { url: format!("http://{local}"), token };
         let text = serde_json::json!(address).to_string();
         write_private(&records.join(address::FILE_NAME), &text).map_err(unwritable)?;
@@ -97,7 +103,12 @@ fn own_token(path: &Path) -> io::Result<String> {
 
 fn write_private(path: &Path, text: &str) -> io::Result<()> {
     let draft = path.with_extension(pawmark_relay::random_id());
-    File::options().write(true).create_new(true).mode(0o600).open(&draft)?.write_all(text.as_bytes())?;
+    File::options()
+        .write(true)
+        .create_new(true)
+        .mode(0o600)
+        .open(&draft)?
+        .write_all(text.as_bytes())?;
     fs::rename(draft, path)
 }
 
@@ -140,7 +151,8 @@ impl Server {
         self: Arc<Self>,
         request: hyper::Request<Incoming>,
     ) -> Result<hyper::Response<Full<Bytes>>, Infallible> {
-        let Response { status, media_type, body } = self.answer(request).await.unwrap_or_else(Response::from);
+        let Response { status, media_type, body } =
+            self.answer(request).await.unwrap_or_else(Response::from);
         let head = hyper::Response::builder().status(status).header(CONTENT_TYPE, media_type);
         let head = HEADERS.iter().fold(head, |head, (name, value)| head.header(*name, *value));
         Ok(head.body(Full::new(body.into())).unwrap_or_default())
@@ -168,7 +180,9 @@ impl Server {
             let body = body.map(|body| decode(body, encoding.as_deref())).transpose()?;
             Ok(self.collector.answer(&Request { route, body, media_type, lag }))
         };
-        spawn_blocking(answer).await.unwrap_or_else(|_| Err(Refusal(500, "the collector failed".into())))
+        spawn_blocking(answer)
+            .await
+            .unwrap_or_else(|_| Err(Refusal(500, "the collector failed".into())))
     }
 }
 
@@ -193,8 +207,11 @@ fn decode(body: Vec<u8>, encoding: Option<&str>) -> Result<Vec<u8>, Refusal> {
         None | Some("identity") => Ok(body),
         Some("gzip") => {
             let mut plain = Vec::new();
-            let mut decoder = flate2::read::MultiGzDecoder::new(&body[..]).take(MAX_BODY_BYTES as u64 + 1);
-            decoder.read_to_end(&mut plain).map_err(|error| bad(format!("the body is not gzip: {error}")))?;
+            let mut decoder =
+                flate2::read::MultiGzDecoder::new(&body[..]).take(MAX_BODY_BYTES as u64 + 1);
+            decoder
+                .read_to_end(&mut plain)
+                .map_err(|error| bad(format!("the body is not gzip: {error}")))?;
             if plain.len() > MAX_BODY_BYTES { Err(too_large()) } else { Ok(plain) }
         }
         Some(other) => Err(Refusal(415, format!("the collector cannot unpack {other}; use gzip"))),

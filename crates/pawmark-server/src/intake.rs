@@ -31,7 +31,9 @@ impl Collector {
         let is_protobuf = request.media_type.starts_with(PROTOBUF);
         let logs = match request.media_type.as_str() {
             _ if is_protobuf => otlp::Request::from_protobuf(request.bytes()),
-            kind if kind.starts_with("application/json") => otlp::Request::from_json(request.bytes()),
+            kind if kind.starts_with("application/json") => {
+                otlp::Request::from_json(request.bytes())
+            }
             _ => return Err(Refusal(415, format!("OTLP is {PROTOBUF} or application/json"))),
         };
         self.take(&logs.map_err(bad)?, request.lag)?;
@@ -83,9 +85,12 @@ impl Collector {
         let mut offset = lock(&self.intake).offsets.get(&key).copied().unwrap_or_default();
         let (mut file, mut line) = (BufReader::new(File::open(path)?), Vec::new());
         file.seek(SeekFrom::Start(offset))?;
-        while (&mut file).take(MAX_LINE_BYTES).read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
+        while (&mut file).take(MAX_LINE_BYTES).read_until(b'\n', &mut line)? > 0
+            && line.ends_with(b"\n")
+        {
             let take = || self.take(&otlp::Request::from_json(&line).map_err(bad)?, None);
-            if let Err(Refusal(_, why)) = if line.trim_ascii().is_empty() { Ok(()) } else { take() } {
+            if let Err(Refusal(_, why)) = if line.trim_ascii().is_empty() { Ok(()) } else { take() }
+            {
                 let kept = path.with_extension("refused");
                 self.workspace.say(&format!("{why}; the file is now {}", kept.display()));
                 return fs::rename(path, kept).map(|()| false);
@@ -102,6 +107,7 @@ impl Collector {
 fn shift(report: &mut Report, by: Time) {
     let hits = report.hits.iter_mut().flat_map(|hits| [&mut hits.from, &mut hits.to]);
     let gaps = report.gaps.iter_mut().flat_map(|(from, to)| [from, to]);
-    let others = [&mut report.until, &mut report.origin.started].into_iter().chain(&mut report.ready);
+    let others =
+        [&mut report.until, &mut report.origin.started].into_iter().chain(&mut report.ready);
     hits.chain(gaps).chain(others).for_each(|time| *time = time.saturating_add(by));
 }

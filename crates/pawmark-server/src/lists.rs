@@ -61,7 +61,8 @@ impl Collector {
     }
 
     pub(crate) fn export(&self, request: &Request) -> Outcome {
-        let (format, query): (Vec<_>, Vec<_>) = request.query().partition(|(key, _)| key == "format");
+        let (format, query): (Vec<_>, Vec<_>) =
+            request.query().partition(|(key, _)| key == "format");
         type Writer = fn(&[Row]) -> Vec<u8>;
         let (media_type, write): (_, Writer) = match format.last().map(|it| it.1.as_str()) {
             None | Some("csv") => ("text/csv; charset=utf-8", pawmark_lists::csv),

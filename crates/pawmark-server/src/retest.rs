@@ -22,7 +22,8 @@ struct Query {
 
 impl Query {
     fn parse(pairs: impl Iterator<Item = (String, String)>) -> Result<Self, Refusal> {
-        let mut query = Self { targets: Targets::default(), granularity: None, prunes: true, running: false };
+        let mut query =
+            Self { targets: Targets::default(), granularity: None, prunes: true, running: false };
         for (key, value) in pairs {
             match (key.as_str(), value.trim()) {
                 ("to", "") => {}
@@ -53,13 +54,15 @@ impl Collector {
         &self,
         query: impl Iterator<Item = (String, String)>,
     ) -> Result<(Ledger, Selection), Refusal> {
-        let (query, settings, ledger) = (Query::parse(query)?, self.settings()?, self.copy_of_ledger());
+        let (query, settings, ledger) =
+            (Query::parse(query)?, self.settings()?, self.copy_of_ledger());
         let rules = if query.prunes { self.read_rules()? } else { Vec::new() };
         let configured = if settings.by_class { Granularity::Class } else { Granularity::Function };
         let select = |targets| {
             let repositories = Repositories::new(self.workspace.root(), &settings, targets);
             let judge = Judge::new(&ledger, &repositories, query.granularity.unwrap_or(configured));
-            let selection = judge.select(Policy { rules: &rules, always_run: &settings.always_run }, now());
+            let selection =
+                judge.select(Policy { rules: &rules, always_run: &settings.always_run }, now());
             repositories.check_targets(&ledger).map(|()| selection).map_err(bad)
         };
         let mut selection = select(query.targets.clone())?;
@@ -89,10 +92,15 @@ impl Collector {
             let run = ledger.runs.get(id).ok_or_else(|| runs::unknown(id))?;
             let (mut functions, mut files) = (BTreeMap::new(), BTreeMap::new());
             for part in ledger.footprint(run).parts {
-                for entry in part.entries.iter().filter(|it| !matches!(it.site.kind, Kind::Write | Kind::Call)) {
+                for entry in part
+                    .entries
+                    .iter()
+                    .filter(|it| !matches!(it.site.kind, Kind::Write | Kind::Call))
+                {
                     let mut places = judge.locate(part.origin, entry.site);
                     if places.is_empty() {
-                        let names = (entry.site.kind == Kind::Function).then(|| entry.site.name.clone());
+                        let names =
+                            (entry.site.kind == Kind::Function).then(|| entry.site.name.clone());
                         places.push((entry.site.file.clone(), names.into_iter().collect()));
                     }
                     for (file, names) in places {

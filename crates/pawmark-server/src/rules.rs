@@ -61,11 +61,14 @@ impl Collector {
     fn edit_rules(&self, edit: impl FnOnce(&mut ArrayOfTables) -> Result<(), Refusal>) -> Outcome {
         let editing = lock(&self.rules);
         self.read_rules()?;
-        let mut document: DocumentMut = self.rules_text()?.parse().map_err(|it| bad(format!("{it}")))?;
-        let mut tables = document.remove(KEY).and_then(|it| it.into_array_of_tables().ok()).unwrap_or_default();
+        let mut document: DocumentMut =
+            self.rules_text()?.parse().map_err(|it| bad(format!("{it}")))?;
+        let mut tables =
+            document.remove(KEY).and_then(|it| it.into_array_of_tables().ok()).unwrap_or_default();
         edit(&mut tables)?;
         document.insert(KEY, Item::ArrayOfTables(tables));
-        let (draft, path) = (self.workspace.records().join(FILE_NAME), self.workspace.root().join(FILE_NAME));
+        let (draft, path) =
+            (self.workspace.records().join(FILE_NAME), self.workspace.root().join(FILE_NAME));
         fs::write(&draft, document.to_string())
             .and_then(|()| fs::rename(&draft, &path).or_else(|_| fs::copy(&draft, &path).map(drop)))
             .map_err(|error| Refusal(500, format!("cannot write {}: {error}", path.display())))?;

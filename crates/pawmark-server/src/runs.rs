@@ -77,7 +77,9 @@ impl Collector {
         let ledger = lock(&self.ledger);
         let mut runs: Vec<&Run> = ledger.runs.values().filter(|run| run.ended.is_none()).collect();
         runs.sort_by_key(|run| run.began);
-        exchange::json(json!({ "runs": runs.iter().map(|run| view(&ledger, run)).collect::<Value>() }))
+        exchange::json(
+            json!({ "runs": runs.iter().map(|run| view(&ledger, run)).collect::<Value>() }),
+        )
     }
 
     pub(crate) fn show(&self, id: &str) -> Outcome {

@@ -37,7 +37,10 @@ pub fn load(records: &Path) -> Result<(Documents, Ledger), String> {
     })
 }
 
-fn read<T: DeserializeOwned>(documents: &Documents, kind: &str) -> Result<BTreeMap<String, T>, Error> {
+fn read<T: DeserializeOwned>(
+    documents: &Documents,
+    kind: &str,
+) -> Result<BTreeMap<String, T>, Error> {
     let parse = |(id, body): (String, Vec<u8>)| {
         Ok((id, serde_json::from_slice(&body).or(Err(Error::Damaged))?))
     };
@@ -57,7 +60,12 @@ impl Collector {
             rows.push((TESTS, String::new(), body(Some(&ledger.tests))));
             rows.push((SERVICES, String::new(), body(Some(&ledger.services))));
         }
-        rows.extend(changed.instances.iter().map(|id| (INSTANCE, id.clone(), body(ledger.instances.get(id)))));
+        rows.extend(
+            changed
+                .instances
+                .iter()
+                .map(|id| (INSTANCE, id.clone(), body(ledger.instances.get(id)))),
+        );
         rows.extend(changed.runs.iter().map(|id| (RUN, id.clone(), body(ledger.runs.get(id)))));
         drop(ledger);
         if rows.is_empty() {

@@ -49,7 +49,10 @@ impl Documents {
                     "INSERT OR REPLACE INTO documents VALUES (?, ?, ?, ?)",
                     params![kind, id, Digest::of(body).0, body],
                 )?,
-                None => db.execute("DELETE FROM documents WHERE kind = ? AND id = ?", params![kind, id])?,
+                None => db.execute(
+                    "DELETE FROM documents WHERE kind = ? AND id = ?",
+                    params![kind, id],
+                )?,
             };
         }
         Ok(db.commit()?)

@@ -44,7 +44,10 @@ pub fn drive(
         Ok(driver) => driver,
         Err(why) => {
             say(format_args!("every test runs, and nothing is recorded: {why:#}"));
-            return Ok(Finished { status: process::replace_with(invocation, &environment), summary: None });
+            return Ok(Finished {
+                status: process::replace_with(invocation, &environment),
+                summary: None,
+            });
         }
     };
     match &invocation.test {
@@ -67,14 +70,18 @@ impl Driver {
         if let Some(name) = &invocation.test {
             // A changed description makes a test due.
             let description = Invocation { test: None, ..invocation.clone() }.name();
-            link.post("/api/tests", json!({ "tests": [{ "name": name, "description": description }] }))?;
+            link.post(
+                "/api/tests",
+                json!({ "tests": [{ "name": name, "description": description }] }),
+            )?;
         }
         let by = |it| if it == Granularity::Function { "function" } else { "class" };
         let mut query = vec![("running", "true".to_string())];
         query.extend(granularity.map(|it| ("granularity", by(it).into())));
         let Selection { mut tests, .. } = link.get(&with_query("/api/retest", &query))?;
         for test in tests.iter_mut().filter(|_| all) {
-            (test.runs, test.code, test.reason) = (true, Some("forced".into()), Some("--all was given".into()));
+            (test.runs, test.code, test.reason) =
+                (true, Some("forced".into()), Some("--all was given".into()));
         }
         let choices = tests.into_iter().map(|test| (test.name.clone(), test)).collect();
         Ok(Self { project, link, environment, choices })
@@ -82,12 +89,14 @@ impl Driver {
 
     fn run_one(&mut self, name: &str, invocation: &Invocation) -> anyhow::Result<Finished> {
         if let Some(choice) = self.choices.get(name.trim()).filter(|choice| !choice.runs) {
-            let summary = self.summary(&[], &[choice]);
+            let summary = Summary { started: false, ..self.summary(&[], &[choice]) };
             return Ok(Finished { status: ExitStatus::default(), summary: Some(summary) });
         }
-        let run = self.link.post("/api/runs", json!({ "test": name, "clients": [COMMAND_CLIENT] }))?;
+        let run =
+            self.link.post("/api/runs", json!({ "test": name, "clients": [COMMAND_CLIENT] }))?;
         let file = |word| {
-            let path = self.project.folder.join(word).canonicalize().ok().filter(|it| it.is_file())?;
+            let path =
+                self.project.folder.join(word).canonicalize().ok().filter(|it| it.is_file())?;
             let digest = Some(digest(&std::fs::read(&path).ok()?));
             Some(Site { digest, ..Site::of(Kind::Whole, path.to_str()?) })
         };
@@ -117,7 +126,8 @@ impl Driver {
 
         let status = process::run_plainly(invocation, &self.environment);
         let is_new = |run: &Value| before.iter().all(|old| old["id"] != run["id"]);
-        let runs = Self::latest_runs(&self.link).map(|runs| runs.into_iter().filter(is_new).collect());
+        let runs =
+            Self::latest_runs(&self.link).map(|runs| runs.into_iter().filter(is_new).collect());
         Ok(self.finish(status, runs, &skipped))
     }
 
@@ -129,18 +139,31 @@ impl Driver {
     }
 
     /// The command has run, so its status stands whatever has become of the collector.
-    fn finish(&self, status: ExitStatus, runs: anyhow::Result<Vec<Value>>, skipped: &[&Choice]) -> Finished {
-        let settle = |runs: Vec<Value>| runs.into_iter().map(|run| self.link.settled(run)).collect();
+    fn finish(
+        &self,
+        status: ExitStatus,
+        runs: anyhow::Result<Vec<Value>>,
+        skipped: &[&Choice],
+    ) -> Finished {
+        let settle =
+            |runs: Vec<Value>| runs.into_iter().map(|run| self.link.settled(run)).collect();
         let runs: anyhow::Result<Vec<Value>> = runs.and_then(settle);
-        let runs = runs.inspect_err(|why| say(format_args!("the records may be incomplete: {why:#}"))).ok();
+        let runs = runs
+            .inspect_err(|why| say(format_args!("the records may be incomplete: {why:#}")))
+            .ok();
         let incomplete = runs.iter().flatten().filter(|run| run["state"] == "incomplete");
-        incomplete.take(3).flat_map(views::run).for_each(|line| say(pawmark_core::text::printable(&line)));
+        incomplete
+            .take(3)
+            .flat_map(views::run)
+            .for_each(|line| say(pawmark_core::text::printable(&line)));
         Finished { status, summary: runs.map(|runs| self.summary(&runs, skipped)) }
     }
 
     fn summary(&self, runs: &[Value], skipped: &[&Choice]) -> Summary {
         let reason = |run: &Value| match self.choices.get(text(run, "test")) {
-            Some(Choice { runs: true, code: Some(code), reason: Some(why), .. }) => (code.clone(), why.clone()),
+            Some(Choice { runs: true, code: Some(code), reason: Some(why), .. }) => {
+                (code.clone(), why.clone())
+            }
             Some(_) => ("forced".into(), "its driver did not skip it".into()),
             None => ("new".into(), "no record yet".into()),
         };

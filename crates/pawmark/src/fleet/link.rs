@@ -47,7 +47,9 @@ impl Link {
             match (workspace::open(project)?, Address::of_project(&project.records_folder())) {
                 (Opening::Opened(collector), _) => return Ok(Self::Local(collector)),
                 (Opening::Taken, Some(address)) => return Ok(remote(address)),
-                _ if began.elapsed() > LOCK_PATIENCE => bail!("another command holds the records; end it"),
+                _ if began.elapsed() > LOCK_PATIENCE => {
+                    bail!("another command holds the records; end it")
+                }
                 _ => std::thread::sleep(PAUSE),
             }
         }
@@ -56,7 +58,9 @@ impl Link {
     pub fn address(&self) -> anyhow::Result<&Address> {
         match self {
             Self::Remote(_, address) => Ok(address),
-            Self::Local(_) => bail!("no collector is running; start `pawmark serve`, or set {COLLECTOR_VARIABLE}"),
+            Self::Local(_) => {
+                bail!("no collector is running; start `pawmark serve`, or set {COLLECTOR_VARIABLE}")
+            }
         }
     }
 
@@ -68,7 +72,8 @@ impl Link {
                 client.send(address, route, body).map_err(anyhow::Error::msg)?
             }
             Self::Local(collector) => {
-                let response = collector.answer(&Request { route: route.into(), body, ..Request::default() });
+                let response =
+                    collector.answer(&Request { route: route.into(), body, ..Request::default() });
                 Answer { status: response.status, body: response.body }
             }
         };

@@ -111,7 +111,9 @@ impl Which {
         let runs: Vec<&Value> = items(&answer, "runs").iter().filter(is_meant).collect();
         match runs[..] {
             [] => bail!("no such test is under way; start one with `pawmark manual start TEST`"),
-            [first, ..] if runs.iter().all(|run| run["test"] == first["test"]) => Ok(Link::route(first, rest)),
+            [first, ..] if runs.iter().all(|run| run["test"] == first["test"]) => {
+                Ok(Link::route(first, rest))
+            }
             _ => {
                 let names: Vec<&str> = runs.iter().map(|run| text(run, "test")).collect();
                 bail!("several tests are under way; give one with --test: {}", names.join(", "))
@@ -127,29 +129,37 @@ pub fn manual(project: Project, action: Option<Action>, json: bool) -> anyhow::R
     let (answer, view): (Value, fn(&Value) -> Vec<String>) = match action {
         Action::List => (link.get("/api/tests")?, views::list),
         Action::Start { test, browser } => (start(&link, &test, browser)?, views::run),
-        Action::Step { name, setup, which } => {
-            (link.post(&which.route(&link, "/steps")?, json!({ "name": name, "setup": setup }))?, silent)
-        }
+        Action::Step { name, setup, which } => (
+            link.post(&which.route(&link, "/steps")?, json!({ "name": name, "setup": setup }))?,
+            silent,
+        ),
         Action::End { verdict, note, which } => {
             let end = json!({ "verdict": verdict, "note": note });
             (link.settled(link.post(&which.route(&link, "/end")?, end)?)?, views::run)
         }
-        Action::Retest(against) => (link.get(&with_query("/api/retest", &against.query()))?, views::selection),
+        Action::Retest(against) => {
+            (link.get(&with_query("/api/retest", &against.query()))?, views::selection)
+        }
         Action::Footprint { test } => (footprint(&link, &test)?, views::footprint),
         Action::Import { file } => (import(&link, &file)?, views::imported),
         Action::Export { format, output, against } => {
             let query = [against.query(), vec![("format", format)]].concat();
             let bytes = link.send(&with_query("/api/export", &query), None)?;
             match output {
-                Some(path) => fs::write(&path, bytes).with_context(|| format!("cannot write {}", path.display()))?,
+                Some(path) => fs::write(&path, bytes)
+                    .with_context(|| format!("cannot write {}", path.display()))?,
                 None => std::io::stdout().write_all(&bytes)?,
             }
             return Ok(ExitCode::SUCCESS);
         }
-        Action::Remove { test } => (link.post("/api/tests/remove", json!({ "name": test }))?, silent),
+        Action::Remove { test } => {
+            (link.post("/api/tests/remove", json!({ "name": test }))?, silent)
+        }
         Action::Prune { accept } => (prune(&link, &accept)?, views::pruning),
         Action::Services => (link.get("/api/services")?, views::services),
-        Action::Forget { service } => (link.post("/api/services/forget", json!({ "name": service }))?, silent),
+        Action::Forget { service } => {
+            (link.post("/api/services/forget", json!({ "name": service }))?, silent)
+        }
     };
     report::print(json, &answer, || view(&answer))?;
     Ok(ExitCode::SUCCESS)
@@ -162,7 +172,8 @@ pub fn start(link: &Link, test: &str, browser: Option<String>) -> anyhow::Result
 
 fn footprint(link: &Link, name: &str) -> anyhow::Result<Value> {
     let answer: Value = link.get("/api/tests")?;
-    match items(&answer, "tests").iter().find(|test| test["name"] == name).map(|test| &test["last"]) {
+    match items(&answer, "tests").iter().find(|test| test["name"] == name).map(|test| &test["last"])
+    {
         None => bail!("no test is called {name}; see `pawmark manual list`"),
         Some(Value::Null) => bail!("{name} has never run"),
         Some(run) => link.get(&Link::route(run, "/footprint")),
@@ -171,18 +182,21 @@ fn footprint(link: &Link, name: &str) -> anyhow::Result<Value> {
 
 fn import(link: &Link, path: &Path) -> anyhow::Result<Value> {
     let mut bytes = Vec::new();
-    let read = File::open(path).and_then(|file| file.take(MAX_LIST_BYTES + 1).read_to_end(&mut bytes));
+    let read =
+        File::open(path).and_then(|file| file.take(MAX_LIST_BYTES + 1).read_to_end(&mut bytes));
     if read.with_context(|| format!("cannot read {}", path.display()))? as u64 > MAX_LIST_BYTES {
         bail!("{} is over the limit of {} MiB", path.display(), MAX_LIST_BYTES >> 20);
     }
-    let answer = link.send("/api/import", Some(bytes)).with_context(|| path.display().to_string())?;
+    let answer =
+        link.send("/api/import", Some(bytes)).with_context(|| path.display().to_string())?;
     Ok(serde_json::from_slice(&answer)?)
 }
 
 fn prune(link: &Link, patterns: &[String]) -> anyhow::Result<Value> {
     let answer: Value = link.get("/api/pruning")?;
-    let is_accepted =
-        |it: &&Value| matches_any(patterns, &format!("{}::{}", text(it, "file"), text(it, "function")));
+    let is_accepted = |it: &&Value| {
+        matches_any(patterns, &format!("{}::{}", text(it, "file"), text(it, "function")))
+    };
     let rules: Vec<&Value> = items(&answer, "proposals").iter().filter(is_accepted).collect();
     match (&rules[..], patterns) {
         ([], []) => Ok(answer),

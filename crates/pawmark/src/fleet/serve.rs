@@ -23,7 +23,8 @@ pub struct Serve {
 
 fn listen(text: &str) -> Result<SocketAddr, String> {
     let on_loopback = text.parse::<u16>().ok().map(|port| (Ipv4Addr::LOCALHOST, port).into());
-    let found = on_loopback.or_else(|| text.to_socket_addrs().ok()?.min_by_key(SocketAddr::is_ipv6));
+    let found =
+        on_loopback.or_else(|| text.to_socket_addrs().ok()?.min_by_key(SocketAddr::is_ipv6));
     found.ok_or_else(|| format!("give a port, or an address such as 0.0.0.0:{DEFAULT_PORT}"))
 }
 
@@ -46,7 +47,9 @@ pub fn serve(project: Project, arguments: Serve, json: bool) -> anyhow::Result<E
         }
         say(format_args!("the page is at {}", page(address)));
         if !arguments.listen.ip().is_loopback() {
-            say("other machines can connect, and nothing is encrypted; keep to a network that you trust");
+            say(
+                "other machines can connect, and nothing is encrypted; keep to a network that you trust",
+            );
         }
     };
     pawmark_server::serve(*collector, arguments.listen, arguments.token, announce)

@@ -84,14 +84,19 @@ pub fn service(project: &Project, arguments: Service) -> anyhow::Result<ExitCode
         return attach(relay, settings);
     }
     let sources = match &arguments.sources {
-        Some(given) => given.canonicalize().with_context(|| format!("cannot find {}", given.display()))?,
+        Some(given) => {
+            given.canonicalize().with_context(|| format!("cannot find {}", given.display()))?
+        }
         None => settings.checkout.as_ref().map_or(&project.root, |it| &it.root).clone(),
     };
     let mut environment = project.environment.clone();
     kit::expose_to_service(project, &mut environment);
     environment.set(RELAY_VARIABLE, &relay.name);
     environment.set(SOURCES_VARIABLE, sources);
-    arguments.packages.into_iter().for_each(|packages| environment.set(PACKAGES_VARIABLE, packages));
+    arguments
+        .packages
+        .into_iter()
+        .for_each(|packages| environment.set(PACKAGES_VARIABLE, packages));
 
     let name = settings.service.clone();
     let running = relay.start(settings, std::process::id());
@@ -112,9 +117,12 @@ fn settings(project: &Project, arguments: &Service) -> anyhow::Result<Settings> 
             let parts = given.split('/').filter(|part| !matches!(*part, "" | "."));
             parts.collect::<Vec<_>>().join("/")
         }
-        (None, Some(checkout)) => {
-            project.folder.strip_prefix(&checkout.root).unwrap_or(Path::new("")).to_string_lossy().into()
-        }
+        (None, Some(checkout)) => project
+            .folder
+            .strip_prefix(&checkout.root)
+            .unwrap_or(Path::new(""))
+            .to_string_lossy()
+            .into(),
         (None, None) => String::new(),
     };
     if let Some(checkout) = &checkout
@@ -133,7 +141,10 @@ fn settings(project: &Project, arguments: &Service) -> anyhow::Result<Settings> 
         one_by_one: arguments.one_by_one,
         by_class: arguments.granularity == Grain::Class,
         collector: link::given_address(project)?,
-        reports: arguments.reports.as_ref().map_or(records.join(INBOX), |it| project.folder.join(it)),
+        reports: arguments
+            .reports
+            .as_ref()
+            .map_or(records.join(INBOX), |it| project.folder.join(it)),
         records,
         checkout,
         revision: arguments.revision.clone().filter(|id| !id.is_empty()),
@@ -142,7 +153,8 @@ fn settings(project: &Project, arguments: &Service) -> anyhow::Result<Settings> 
 }
 
 fn install(folder: &Path) -> anyhow::Result<ExitCode> {
-    let variables = kit::install(folder).with_context(|| format!("cannot write in {}", folder.display()))?;
+    let variables =
+        kit::install(folder).with_context(|| format!("cannot write in {}", folder.display()))?;
     for (name, value) in variables.0 {
         println!("{}={}", name.display(), value.display());
     }

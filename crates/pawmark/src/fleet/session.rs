@@ -10,7 +10,8 @@ use super::link::Link;
 use super::manual;
 use super::views::{self, items, text, texts};
 
-const CHOOSE: &str = "A number or a test's name, with a URL after it to open a browser. Nothing to quit";
+const CHOOSE: &str =
+    "A number or a test's name, with a URL after it to open a browser. Nothing to quit";
 const MARK: &str = "`step NAME`, `setup NAME`, or `passed`, `failed` or `cancelled` with any note";
 
 fn show(lines: impl IntoIterator<Item = String>) -> io::Result<()> {
@@ -30,11 +31,16 @@ pub fn converse(link: &Link) -> anyhow::Result<()> {
         let Selection { mut tests, .. } = link.get("/api/retest")?;
         tests.sort_by_key(|test| !test.runs);
         show(tests.iter().zip(1..).map(|(test, number)| {
-            format!("{number:>4}  {}: {}", test.name, test.reason.as_deref().unwrap_or("unaffected"))
+            format!(
+                "{number:>4}  {}: {}",
+                test.name,
+                test.reason.as_deref().unwrap_or("unaffected")
+            )
         }))?;
         let Some(answer) = ask(CHOOSE)?.filter(|answer| !answer.is_empty()) else { return Ok(()) };
         let with_url = answer.rsplit_once(' ').filter(|(_, last)| last.contains("://"));
-        let (choice, url) = with_url.map_or((&*answer, None), |(test, url)| (test.trim(), Some(url.into())));
+        let (choice, url) =
+            with_url.map_or((&*answer, None), |(test, url)| (test.trim(), Some(url.into())));
         let name = match choice.parse::<usize>() {
             Ok(number) => tests.get(number.wrapping_sub(1)).map(|test| test.name.as_str()),
             Err(_) => Some(choice),
@@ -52,16 +58,25 @@ fn accompany(link: &Link, run: &Value) -> anyhow::Result<()> {
     let list: Value = link.get("/api/tests")?;
     for test in items(&list, "tests").iter().filter(|test| test["name"] == run["test"]) {
         show(text(test, "description").lines().map(String::from))?;
-        show(texts(test, "steps").iter().zip(1..).map(|(step, number)| format!("{number:>4}. {step}")))?;
+        show(
+            texts(test, "steps")
+                .iter()
+                .zip(1..)
+                .map(|(step, number)| format!("{number:>4}. {step}")),
+        )?;
     }
     loop {
         let answer = ask(MARK)?.unwrap_or_else(|| "cancelled".into());
         match answer.split_once(' ').unwrap_or((&answer, "")) {
             (kind @ ("step" | "setup"), name) if !name.is_empty() => {
-                link.post(&Link::route(run, "/steps"), json!({ "name": name, "setup": kind == "setup" }))?;
+                link.post(
+                    &Link::route(run, "/steps"),
+                    json!({ "name": name, "setup": kind == "setup" }),
+                )?;
             }
             (verdict @ ("passed" | "failed" | "cancelled"), note) => {
-                let ended = link.post(&Link::route(run, "/end"), json!({ "verdict": verdict, "note": note }))?;
+                let ended = link
+                    .post(&Link::route(run, "/end"), json!({ "verdict": verdict, "note": note }))?;
                 return Ok(show(views::run(&link.settled(ended)?))?);
             }
             _ => {}

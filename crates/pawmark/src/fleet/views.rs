@@ -34,10 +34,15 @@ fn duration(seconds: f64) -> String {
 pub fn run(run: &Value) -> Vec<String> {
     let (test, verdict) = (text(run, "test"), text(run, "verdict"));
     vec![match text(run, "state") {
-        "running" => format!("{test}: under way, with the header `baggage: {}`", text(run, "baggage")),
+        "running" => {
+            format!("{test}: under way, with the header `baggage: {}`", text(run, "baggage"))
+        }
         _ if verdict == "cancelled" => format!("{test}: cancelled"),
         "complete" => format!("{test}: {verdict}"),
-        _ => format!("{test}: {verdict}, but its record is incomplete: {}", texts(run, "problems").join("; ")),
+        _ => format!(
+            "{test}: {verdict}, but its record is incomplete: {}",
+            texts(run, "problems").join("; ")
+        ),
     }]
 }
 
@@ -47,7 +52,10 @@ pub fn list(answer: &Value) -> Vec<String> {
         last => run(last),
     };
     let lines = items(answer, "tests").iter().flat_map(line).collect();
-    or_else(lines, "There are no tests yet. Use `pawmark manual import FILE`, or start one by its name.")
+    or_else(
+        lines,
+        "There are no tests yet. Use `pawmark manual import FILE`, or start one by its name.",
+    )
 }
 
 pub fn services(answer: &Value) -> Vec<String> {
@@ -64,22 +72,29 @@ pub fn services(answer: &Value) -> Vec<String> {
         format!("{name} ({}): {state}", text(service, "runtime"))
     };
     let lines = items(answer, "services").iter().map(line).collect();
-    or_else(lines, "No service has reported. Start each with `pawmark service --name NAME -- COMMAND`.")
+    or_else(
+        lines,
+        "No service has reported. Start each with `pawmark service --name NAME -- COMMAND`.",
+    )
 }
 
 pub fn selection(answer: &Value) -> Vec<String> {
-    let [saved, total] = ["saved_seconds", "total_seconds"].map(|key| answer[key].as_f64().unwrap_or_default());
+    let [saved, total] =
+        ["saved_seconds", "total_seconds"].map(|key| answer[key].as_f64().unwrap_or_default());
     let (skipped, pruned) = (count(answer, "skipped"), count(answer, "pruned"));
-    let mut lines = vec![format!("{} to repeat, {skipped} unaffected", tests(count(answer, "due")))];
+    let mut lines =
+        vec![format!("{} to repeat, {skipped} unaffected", tests(count(answer, "due")))];
     if pruned > 0 {
         lines[0] += &format!(", {pruned} pruned");
     }
     if saved > 0.0 {
         let share = 100.0 * saved / total;
-        lines[0] += &format!("; that saves {} of {} ({share:.0}%)", duration(saved), duration(total));
+        lines[0] +=
+            &format!("; that saves {} of {} ({share:.0}%)", duration(saved), duration(total));
     }
     for (runs, heading) in [(true, None), (false, Some("Left out by pruning:"))] {
-        let chosen = items(answer, "tests").iter().filter(|it| it["runs"] == runs && !it["code"].is_null());
+        let chosen =
+            items(answer, "tests").iter().filter(|it| it["runs"] == runs && !it["code"].is_null());
         lines.extend(heading.filter(|_| pruned > 0).map(String::from));
         for test in chosen {
             lines.push(format!("  {}", text(test, "name")));
@@ -97,7 +112,8 @@ pub fn footprint(answer: &Value) -> Vec<String> {
         let mark = marks.iter().find(|(key, _)| entry[key] == true).map_or("", |it| it.1);
         format!("{}: {}{name}{mark}", text(entry, "service"), text(entry, "file"))
     };
-    let mut lines: Vec<String> = items(answer, "files").iter().chain(items(answer, "functions")).map(line).collect();
+    let mut lines: Vec<String> =
+        items(answer, "files").iter().chain(items(answer, "functions")).map(line).collect();
     lines.sort();
     lines
 }
@@ -108,8 +124,15 @@ pub fn pruning(answer: &Value) -> Vec<String> {
     for (key, heading) in headings.into_iter().filter(|(key, _)| !items(answer, key).is_empty()) {
         lines.push(heading.into());
         for rule in items(answer, key) {
-            lines.push(format!("  {}::{}  {}", text(rule, "file"), text(rule, "function"), text(rule, "why")));
-            lines.extend(texts(rule, "about").iter().map(|test| format!("    still selects {test}")));
+            lines.push(format!(
+                "  {}::{}  {}",
+                text(rule, "file"),
+                text(rule, "function"),
+                text(rule, "why")
+            ));
+            lines.extend(
+                texts(rule, "about").iter().map(|test| format!("    still selects {test}")),
+            );
         }
     }
     or_else(lines, "No function is crossed by enough tests to be pruned.")

@@ -48,12 +48,21 @@ impl Workspace for ProjectWorkspace {
     }
 
     fn settings(&self) -> Result<Settings, String> {
-        let config = Config::load(&self.0.root.join(config::FILE_NAME)).map_err(|it| it.to_string())?;
+        let config =
+            Config::load(&self.0.root.join(config::FILE_NAME)).map_err(|it| it.to_string())?;
         let globs: Vec<String> = config.ignore.into_iter().map(|glob| glob.0).collect();
         let ignored = Ignored::new(&globs, &self.0.roots);
         Ok(Settings {
-            services: config.services.into_iter().map(|it| self.home(it)).collect::<Result<_, _>>()?,
-            clients: config.clients.into_iter().map(|it| self.home(it)).collect::<Result<_, _>>()?,
+            services: config
+                .services
+                .into_iter()
+                .map(|it| self.home(it))
+                .collect::<Result<_, _>>()?,
+            clients: config
+                .clients
+                .into_iter()
+                .map(|it| self.home(it))
+                .collect::<Result<_, _>>()?,
             always_run: config.always_run,
             by_class: config.granularity != Granularity::Function,
             ignores: Box::new(move |path| ignored.contains(path)),
