@@ -159,7 +159,7 @@ SOURCES = {
         """,
     # A method's code may have 65,535 bytes, and this leaves no room for a probe.
     "src/shop/Large.java": "package shop;\nclass Large { static int sum(int it) {"
-    + "it++;" * 21_844
+    + "it += 999;" * 10_922
     + "return it; } }",
     "src/tax/Rate.java": """
         package tax;

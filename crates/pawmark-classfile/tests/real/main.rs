@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use pawmark_classfile::{Plan, outline};
+use pawmark_classfile::{Plan, Survey, outline};
 use proptest::collection::vec;
 use proptest::prelude::any;
 use proptest::sample::Index;
@@ -49,10 +49,14 @@ fn probed_classes_verify_as_they_did_before() {
     let (folder, classes) = corpus();
     let before = java("verify", folder.path(), &[]);
     assert!(before.matches(" verified ").count() > 3000, "too few classes verify");
-    // Every other class has only keepers, whose code moves most, and numbers that need the pool.
-    for (path, is_odd) in classes.iter().zip([false, true].into_iter().cycle()) {
+    for (path, turn) in classes.iter().zip((0..3).cycle()) {
         let bytes = fs::read(path).unwrap();
-        let probed = Plan::of(&bytes).unwrap().apply(if is_odd { 40_000 } else { 0 }, &|_| is_odd);
+        let probed = match turn {
+            0 => Plan::of(&bytes).unwrap().apply(0, &|_| false),
+            // The code of keepers moves most, and such numbers need the pool.
+            1 => Plan::of(&bytes).unwrap().apply(40_000, &|_| true),
+            _ => Survey::of(&bytes).unwrap().probe("service/Probes", 32_760),
+        };
         let probed = probed.unwrap_or_else(|refusal| panic!("{}: {refusal}", path.display()));
         assert_eq!(outline(&probed).unwrap().shape, outline(&bytes).unwrap().shape);
         fs::write(path, probed).unwrap();
@@ -85,7 +89,11 @@ fn a_damaged_class_is_refused_or_read_but_never_a_panic() {
         let start = bytes.len() / 2 * (changes.len() % 2);
         changes.iter().for_each(|(at, byte)| *at.get_mut(&mut bytes[start..]) = *byte);
         bytes.truncate(cut.map_or(usize::MAX, |cut| cut.index(bytes.len())));
-        let _ = Plan::of(&bytes).and_then(|plan| plan.apply(0, &|_| true));
+        if class.index(3) == 0 {
+            let _ = Survey::of(&bytes).map(|it| (it.functions(), it.probe("service/Probes", 0)));
+        } else {
+            let _ = Plan::of(&bytes).and_then(|plan| plan.apply(0, &|_| true));
+        }
         refused.set(refused.get() + usize::from(outline(&bytes).is_err()));
         Ok(())
     });

@@ -53,9 +53,9 @@ pub struct Ownership {
 
 /// Whether a class can have probes, wherever it comes from.
 pub fn may_be_own(class: &str) -> bool {
-    !origin::is_tool(class)
-        && !TOOLS.iter().any(|package| class.starts_with(package))
-        && !(class.contains(['$', '_']) && GENERATED.iter().any(|part| class.contains(part)))
+    let is_tool = origin::is_tool(class) || TOOLS.iter().any(|package| class.starts_with(package));
+    let is_generated = class.contains(['$', '_']) && GENERATED.iter().any(|it| class.contains(it));
+    !is_tool && !is_generated
 }
 
 pub fn is_library(class: &str) -> bool {
