@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use pawmark_engine::config::{self, TracerChoice};
 
-use crate::fleet;
+use crate::{fleet, instrument};
 
 /// Records what every test touches, and runs only the tests that a change can affect.
 #[derive(Parser)]
@@ -71,6 +71,8 @@ pub enum Command {
         #[command(subcommand)]
         action: Option<fleet::Action>,
     },
+    /// Probe classes and jars ahead of time, for an Android app
+    Instrument(instrument::Instrument),
     /// Check what works on this machine, and say how to mend the rest
     Doctor,
 }

@@ -3,6 +3,7 @@
 mod arguments;
 mod doctor;
 mod fleet;
+mod instrument;
 mod report;
 mod run;
 mod status;
@@ -51,6 +52,7 @@ fn main() -> ExitCode {
         Command::Serve(serve) => fleet::serve(project()?, serve, json),
         Command::Service(service) => fleet::service(&project()?, service),
         Command::Manual { action } => fleet::manual(project()?, action, json),
+        Command::Instrument(arguments) => instrument::instrument(arguments, json),
         Command::Doctor => doctor::doctor(project(), &privileges, json),
     };
     dispatch().unwrap_or_else(|error| {

@@ -1,0 +1,42 @@
+//! Compiles the runtime for apps, and lists its classes for embedding.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs, io};
+
+const SOURCES: &str = "../../adapters/jvm/android";
+const PACKAGE: &str = "pawmark/android";
+
+fn main() -> io::Result<()> {
+    println!("cargo::rerun-if-changed={SOURCES}");
+    println!("cargo::rerun-if-env-changed=JAVAC");
+    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    let classes = out.join("classes");
+    if classes.exists() {
+        fs::remove_dir_all(&classes)?;
+    }
+    let javac = env::var("JAVAC").unwrap_or_else(|_| "javac".into());
+    let status = Command::new(&javac)
+        .args(["--release", "8", "-Xlint:all,-options", "-encoding", "UTF-8"])
+        .args(["-d".as_ref(), classes.as_os_str()])
+        .args(files(&Path::new(SOURCES).join(PACKAGE))?)
+        .status()
+        .unwrap_or_else(|error| {
+            panic!("cannot run {javac}: {error}. Install JDK 11 or later, or set JAVAC.")
+        });
+    assert!(status.success(), "{javac} could not compile the runtime for apps");
+
+    let mut table = String::from("&[\n");
+    for file in files(&classes.join(PACKAGE))?.iter().filter(|it| !it.ends_with("Table.class")) {
+        let name = file.file_name().unwrap_or_default().display();
+        table += &format!("(\"{PACKAGE}/{name}\", include_bytes!({file:?})),\n");
+    }
+    fs::write(out.join("runtime.rs"), table + "]")
+}
+
+fn files(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut files =
+        fs::read_dir(folder)?.map(|it| Ok(it?.path())).collect::<io::Result<Vec<_>>>()?;
+    files.sort();
+    Ok(files)
+}
