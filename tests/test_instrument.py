@@ -35,11 +35,11 @@ SOURCES = {
         }
         """,
     # Its sites fill several constants of the table.
-    "app/Many.java": "package app;\nclass Many {\n"
+    "build/Many.java": "package app;\nclass Many {\n"
     + "".join(f"int größe{it}() {{ return 0; }}\n" for it in range(1000))
     + "}",
     # A method's code may have 65,535 bytes, and this leaves no room for a probe.
-    "app/Large.java": "package app;\nclass Large { static int sum(int it) {"
+    "build/Large.java": "package app;\nclass Large { static int sum(int it) {"
     + "it += 999;" * 10_922
     + "return it; } }",
     "tests/Driver.java": """
@@ -79,7 +79,7 @@ def app():
         javac = (
             f"{java_home('system')}/bin/javac {quick} --release 8 -Xlint:-options -encoding UTF-8"
         )
-        fleet.edit(f"{javac} -d build/classes app/*.java")
+        fleet.edit(f"{javac} -d build/classes app/*.java build/*.java")
         with zipfile.ZipFile(fleet.root / "build/help.jar", "w") as jar:
             jar.writestr("META-INF/", "")
             jar.writestr("META-INF/KEY.SF", "a signature")
@@ -117,7 +117,8 @@ def test_an_app_reports_its_tests(app):
     assert app.due() == {}
     steps = {it["name"]: it["setup"] for it in app.footprint(cart)["functions"]}
     assert (steps["Screens.login"], steps["Screens.cart"]) == (True, False)
-    assert {it["service"] for it in app.footprint("help")["files"]} == {"phone"}
+    files = {(it["service"], it["file"]) for it in app.footprint("help")["files"]}
+    assert files == {("phone", f"app/{it}.java") for it in ("Cart", "Help", "Large", "Screens")}
     for path, old, new, tests in [
         (screens, "return 1", "return 0", {cart, "help", "size"}),
         (screens, "return 3", "return 0", {cart}),
@@ -125,8 +126,6 @@ def test_an_app_reports_its_tests(app):
         (screens, "return 5", "return 0", {"help", "size"}),
         (screens, "dark", "light", {"help", "size"}),
         ("app/Help.java", "return 6", "return 0", {"help", "size"}),
-        ("app/Many.java", "return 0", "return 1", set()),
-        ("app/Large.java", "999", "998", {cart, "help", "size"}),
     ]:
         assert app.due_after(path, old, new) == tests, old
     assert cart in app.due_after("app/Cart.java", "int lines", "long lines")

@@ -158,7 +158,7 @@ SOURCES = {
         }
         """,
     # A method's code may have 65,535 bytes, and this leaves no room for a probe.
-    "src/shop/Large.java": "package shop;\nclass Large { static int sum(int it) {"
+    "build/Large.java": "package shop;\nclass Large { static int sum(int it) {"
     + "it += 999;" * 10_922
     + "return it; } }",
     "src/tax/Rate.java": """
@@ -198,7 +198,7 @@ def built():
         project.write(SOURCES)
         quick = " ".join(f"-J{it}" for it in QUICK.split())
         javac = f"{java_home('system')}/bin/javac {quick} --release 8 -Xlint:-options"
-        project.edit(f"{javac} -cp {telemetry_api()} -d build src/*/*.java")
+        project.edit(f"{javac} -cp {telemetry_api()} -d build src/*/*.java build/*.java")
         project.edit("cp src/shop/motto.txt build/shop && pawmark service --install ../kit")
         classes = project.root / "build"
         files = {str(it.relative_to(classes)): it.read_bytes() for it in classes.glob("*/*")}
@@ -216,7 +216,6 @@ def java(jdk="system"):
 
 def lay_out(project, built):
     project.write(SOURCES)
-    (project.root / "build").mkdir()
     shutil.copy(built / "shop.jar", project.root / "build")
     return project
 
