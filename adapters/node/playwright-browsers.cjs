@@ -64,12 +64,13 @@ async function watch(transport, baggage) {
       isYielding ||= method === "Profiler.startPreciseCoverage";
       if (!CLOSES.includes(method)) return undefined;
       const owner = params?.targetId ?? params?.browserContextId ?? devTools;
-      const closing = [...targets.values()].filter((it) => it.owners.includes(owner));
-      return settle(closing, true, PATIENCE_MS.end);
+      return settle(ownedBy(owner), true, PATIENCE_MS.end).then(() => end(owner));
     },
+    closed: () => end(devTools),
   });
-  const sessionId = (await devTools.call(undefined, "Target.attachToBrowserTarget")).result.sessionId;
-  devTools.sessions.add(sessionId);
+  const sessionId = (await devTools.call(undefined, "Target.attachToBrowserTarget")).result
+    .sessionId;
+  devTools.sessions.set(sessionId, undefined);
   const options = { autoAttach: true, waitForDebuggerOnStart: true, flatten: true };
   // Unlike an extra header, one that is added in a pause comes after the checks of CORS.
   const answers = await Promise.all([
@@ -94,10 +95,13 @@ async function hear(devTools, { sessionId, method, params }, baggage) {
     const value = await baggage();
     const kept = own.filter(({ name }) => !ADDED_LATER.test(name));
     const headers = value ? withBaggage(kept, value) : undefined;
-    const { error } = await devTools.call(sessionId, "Fetch.continueRequest", { requestId, headers });
+    const { error } = await devTools.call(sessionId, "Fetch.continueRequest", {
+      requestId,
+      headers,
+    });
     if (error) devTools.call(sessionId, "Fetch.continueRequest", { requestId });
   } else if (method === "Target.attachedToTarget") {
-    devTools.sessions.add(params.sessionId);
+    devTools.sessions.set(params.sessionId, sessionId);
     if (RUNS_CODE.test(params.targetInfo.type)) {
       const child = new Target(devTools, params, target);
       targets.set(params.sessionId, child);
@@ -105,13 +109,20 @@ async function hear(devTools, { sessionId, method, params }, baggage) {
     }
     devTools.call(params.sessionId, "Runtime.runIfWaitingForDebugger");
   } else if (method === "Target.detachedFromTarget") {
-    const gone = targets.get(params.sessionId);
-    for (const [id, it] of targets)
-      if (gone && it.owners.includes(gone.id)) {
-        it.end();
-        devTools.forget(id);
-      }
+    end(params.sessionId);
+    devTools.forget(params.sessionId);
   } else if (target) hearTarget(target, method, params);
+  else if (method === "Debugger.paused") devTools.call(sessionId, "Debugger.resume");
+}
+
+/** @param {unknown} owner */
+function ownedBy(owner) {
+  return [...targets.values()].filter((target) => target.owners.includes(owner));
+}
+
+/** @param {unknown} owner */
+function end(owner) {
+  for (const target of ownedBy(owner)) target.end();
 }
 
 /** @param {Target} target @param {string} method @param {any} params */
@@ -139,7 +150,7 @@ function takeFrom(target, isForEnd) {
 /** Takes coverage, and waits for it and for its scripts. @param {Target[]} some @param {boolean} isForEnd @param {number} limit */
 async function settle(some, isForEnd, limit) {
   for (const target of some) if (target.scripts.size > 0) takeFrom(target, isForEnd);
-  const own = [...takes].filter(([, target]) => some.includes(target)).map(([taking]) => taking);
+  const own = [...takes].filter(([, it]) => some.includes(it) && !it.isGone).map(([it]) => it);
   const scripts = () => some.flatMap((it) => [...it.scripts.values()].map(({ loaded }) => loaded));
   let timer;
   await Promise.race([
@@ -163,8 +174,10 @@ async function take(last) {
   const entries = last ? batches.flat() : batch.splice(0);
   if (last) for (const target of takes.values()) target.isDoubtful = true;
   for (const { scripts, isDoubtful } of last ? targets.values() : [])
-    for (const script of scripts.values()) entries.push({ script, functions: [], whole: isDoubtful });
-  const [scripts, coverage] = [new Set(), []];
+    for (const script of scripts.values())
+      entries.push({ script, functions: [], whole: isDoubtful });
+  const scripts = new Set();
+  const coverage = [];
   for (const { script, ...rest } of entries)
     if (script.content) {
       scripts.add(script.content);

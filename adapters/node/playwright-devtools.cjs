@@ -9,15 +9,17 @@ const FIRST_ID = 1 << 30;
  * @typedef {object} Listener
  * @property {(event: any) => void} ours
  * @property {(event: any) => void} theirs
+ * @property {() => void} closed
  * @property {(call: any) => Promise<unknown> | undefined} before Holds back a call of Playwright's.
  */
 
 class DevTools {
   /** @param {any} transport @param {Listener} listener */
   constructor(transport, listener) {
-    const [send, receive] = [transport.send.bind(transport), transport.onmessage];
-    /** @type {Set<string>} */
-    this.sessions = new Set();
+    const { onmessage: receive, onclose: close } = transport;
+    const send = transport.send.bind(transport);
+    /** Each with its parent. @type {Map<string, string | undefined>} */
+    this.sessions = new Map();
     /** @type {Map<number, { sessionId?: string, answer: (message: any) => void }>} */
     this.calls = new Map();
     this.nextId = FIRST_ID;
@@ -38,6 +40,11 @@ class DevTools {
       if (this.sessions.has(message.sessionId)) return listener.ours(message);
       listener.theirs(message);
       return receive(message);
+    };
+    transport.onclose = (/** @type {unknown} */ reason) => {
+      listener.closed();
+      for (const id of this.calls.keys()) this.answer({ id });
+      return close(reason);
     };
   }
 
@@ -64,6 +71,7 @@ class DevTools {
   forget(sessionId) {
     this.sessions.delete(sessionId);
     for (const [id, call] of this.calls) if (call.sessionId === sessionId) this.answer({ id });
+    for (const [child, parent] of this.sessions) if (parent === sessionId) this.forget(child);
   }
 }
 

@@ -22,6 +22,8 @@ const root = path.join(fs.realpathSync(process.env.PAWMARK_SOURCES ?? "."), "/")
 const imports = new Map();
 /** A helper may keep what it read, so these count for all later tests. @type {Set<string>} */
 const read = new Set();
+/** Playwright reads every module that it loads, so these count only within a test. @type {Set<string>} */
+const readCode = new Set();
 /** @type {import("node:worker_threads").MessagePort[]} */
 const ports = [];
 
@@ -72,7 +74,7 @@ function watchReads(owner, name) {
     apply(real, self, given) {
       const isUrl = given[0] instanceof URL && given[0].href.startsWith("file:///");
       const file = isUrl ? fileURLToPath(given[0]) : given[0];
-      if (typeof file === "string" && !CODE.test(file)) read.add(path.resolve(file));
+      if (typeof file === "string") (CODE.test(file) ? readCode : read).add(path.resolve(file));
       return Reflect.apply(real, self, given);
     },
   });
@@ -96,8 +98,12 @@ function sites(entries) {
   }
   return [
     ...[...loaded].filter(isOwn).map((file) => ({ kind: "whole", file })),
-    ...[...read].filter(isOwn).map((file) => ({ kind: "read", file })),
+    ...[...read, ...readCode].filter(isOwn).map((file) => ({ kind: "read", file })),
   ];
 }
 
-module.exports = { sites, watch };
+function beginTest() {
+  readCode.clear();
+}
+
+module.exports = { beginTest, sites, watch };

@@ -1,7 +1,7 @@
 // Tells the collector about the runs of a worker's tests, in order, and mostly in the background.
 "use strict";
 
-const fs = require("node:fs");
+const { setTimeout: sleep } = require("node:timers/promises");
 const browsers = require("./playwright-browsers.cjs");
 
 const { PAWMARK_COLLECTOR = "", PAWMARK_TOKEN, PAWMARK_REVISION = "" } = process.env;
@@ -10,6 +10,8 @@ const { Agent, request } = /** @type {typeof import("node:http")} */ (
 );
 
 const PATIENCE_MS = 20_000;
+/** How long a test's requests wait for the end of its set-up: for its coverage, and in all. */
+const HOLD_MS = { coverage: 1000, all: 3000 };
 const MAX_STEPS = 1000;
 const MAX_TITLE = 250;
 /** Escapes and UTF-8 must not take this many characters past the limit of a body. */
@@ -25,7 +27,7 @@ let hasComplained = false;
 
 /** @param {string} why */
 function complain(why) {
-  if (!hasComplained) fs.writeSync(2, `pawmark: tests go unrecorded and stay due: ${why}\n`);
+  if (!hasComplained) process.stderr.write(`pawmark: tests go unrecorded and stay due: ${why}\n`);
   hasComplained = true;
 }
 
@@ -51,6 +53,11 @@ async function post(route, body) {
   return answer;
 }
 
+/** @param {number} limit @param {Promise<unknown>} promise */
+function isWithin(limit, promise) {
+  return Promise.race([promise.then(() => true), sleep(limit, false, { ref: false })]);
+}
+
 class Run {
   /** @param {string} test @param {boolean} hasBrowser */
   constructor(test, hasBrowser) {
@@ -61,6 +68,8 @@ class Run {
     this.started = undefined;
     /** @type {string | undefined} */
     this.lost = undefined;
+    /** @type {Promise<unknown>[]} */
+    this.uploads = [];
     const clients = hasBrowser ? ["browser", "playwright"] : ["playwright"];
     /** Requests wait for this, so that their work falls in the right step. */
     this.gate = this.enqueue(async () => {
@@ -103,15 +112,25 @@ class Run {
     this.isInSetUp = setup;
     this.steps++;
     const name = [...title.trim()].slice(0, MAX_TITLE).join("") || "step";
-    if (taken) this.enqueue(async () => this.upload(await taken));
+    if (taken)
+      this.enqueue(() => {
+        const upload = taken.then((it) => this.upload(it)).catch((error) => this.lose(error));
+        this.uploads.push(upload);
+        // Set-up that arrives late only counts as the test's own.
+        return setup ? upload : isWithin(HOLD_MS.coverage, upload);
+      });
     const marked = this.enqueue(() => this.post("steps", { name, setup }));
-    if (turns && !setup) this.gate = marked;
+    if (setup || !turns) return;
+    this.gate = isWithin(HOLD_MS.all, marked).then((isMarked) => {
+      if (!isMarked) this.lose(new Error("the collector was too slow to mark a step"));
+    });
   }
 
   /** @param {string} verdict @param {object[]} sites */
   end(verdict, sites) {
     const taken = browsers.take(true);
     this.enqueue(async () => {
+      await Promise.all(this.uploads);
       const work = { client: "playwright", sites, revision, lost: this.lost, last: true };
       const sent = [this.post("work", work), taken.then((it) => this.upload(it))];
       const failures = sent.map((it) => it.catch((error) => this.lose(error)));

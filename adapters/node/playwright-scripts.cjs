@@ -9,15 +9,17 @@ const { createHash } = require("node:crypto");
  * @typedef {import("./playwright-target.cjs").Target} Target
  */
 
+const NOT_OWN = /^(chrome|devtools)[\w-]*:|\/node_modules\//;
+
 /** @type {Map<string, Script>} */
 const known = new Map();
 
 /** Nothing for a library's module, or for code that came in a document or a string. @param {any} event @param {Target} target */
 function scriptOf(event, target) {
-  const { url, hash, sourceMapURL, hasSourceURL, startLine, startColumn } = event;
-  const isFile = hasSourceURL ? /^(https?|webpack[\w-]*):/.test(url) : /^https?:/.test(url);
+  const { url, hash, sourceMapURL, startLine, startColumn } = event;
+  const isFile = /^(https?|webpack[\w-]*):/.test(url);
   const isInline = startLine > 0 || startColumn > 0;
-  if (url.includes("/node_modules/") || (!sourceMapURL && (!isFile || isInline))) return undefined;
+  if (NOT_OWN.test(url) || (!sourceMapURL && (!isFile || isInline))) return undefined;
   const key = `${hash} ${url}`;
   /** @type {Script} */
   const script = known.get(key) ?? {
@@ -59,7 +61,11 @@ function linkedMap(link, base) {
 async function download(url, frame) {
   const options = { disableCache: false, includeCredentials: true };
   const frameId = frame.isWorker ? undefined : frame.id;
-  const { result, error } = await frame.call("Network.loadNetworkResource", { frameId, url, options });
+  const { result, error } = await frame.call("Network.loadNetworkResource", {
+    frameId,
+    url,
+    options,
+  });
   if (!result) return error?.message.includes("CSP") ? "" : undefined;
   const { stream: handle, httpStatusCode } = result.resource;
   if (!handle) return httpStatusCode >= 500 ? undefined : "";

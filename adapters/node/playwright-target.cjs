@@ -14,12 +14,9 @@ const { scriptOf } = require("./playwright-scripts.cjs");
 const DOCUMENT = "pawmark-document";
 const ON_DOCUMENT = `frameElement || addEventListener("beforeunload", () => { debugger; left(); });
 function left() {}
-function never() {}
 //# sourceURL=${DOCUMENT}`;
 const ACTS_WHEN_HIDDEN = `[window, document].map((it) => getEventListeners(it))
   .some((it) => it.pagehide || it.unload || it.visibilitychange)`;
-
-const LINE_OF_NEVER = 2;
 
 /** Calls do not reach a page whose earlier navigation is still under way. */
 const LONGEST_PAUSE_MS = 200;
@@ -34,7 +31,8 @@ class Target {
     this.id = targetInfo.targetId;
     this.isWorker = targetInfo.type.endsWith("worker");
     /** It goes when any of these is closed. @type {unknown[]} */
-    this.owners = [...(parent?.owners ?? [devTools, targetInfo.browserContextId]), this.id];
+    this.owners = [...(parent?.owners ?? [devTools, targetInfo.browserContextId])];
+    this.owners.push(this.id, sessionId);
     /** What can download a source map for it. @type {Target} */
     this.frame = this.isWorker && parent ? parent.frame : this;
     /** @type {Map<string, Entry["script"]>} */
@@ -86,12 +84,11 @@ class Target {
     const { scriptId } = paused.callFrames[0]?.location ?? {};
     const resume = () => this.call("Debugger.resume");
     if (!this.listeners.has(scriptId)) return void resume();
-    // A take may overtake `resume`, but not this. It then follows the task that is under way.
-    const location = { scriptId, lineNumber: LINE_OF_NEVER };
     const timer = setTimeout(resume, LONGEST_PAUSE_MS);
-    this.call("Debugger.continueToLocation", { location }).then(({ error }) => {
-      if (!error) clearTimeout(timer);
-    });
+    // A take may overtake `resume`, but not a step. It then follows the task that is under way.
+    this.call("Debugger.setSkipAllPauses", { skip: true });
+    this.call("Debugger.stepOver").then(() => clearTimeout(timer));
+    this.call("Debugger.setSkipAllPauses", { skip: false });
     return true;
   }
 
@@ -129,7 +126,7 @@ class Target {
   }
 
   end() {
-    this.isDoubtful ||= !this.isSaved;
+    this.isDoubtful ||= !this.isGone && !this.isSaved;
     this.isGone = true;
   }
 }

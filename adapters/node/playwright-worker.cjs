@@ -102,6 +102,8 @@ function nameOf(titles, info) {
 
 /** @param {any} info */
 function begin(info) {
+  files.beginTest();
+  setUpStep = undefined;
   const name = nameOf(info.titlePath, info);
   const isThis = (/** @type {any} */ it) => nameOf(it.titlePath(), info) === name;
   const test = suites.get(info.titlePath[0]).allTests().find(isThis);

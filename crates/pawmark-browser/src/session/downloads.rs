@@ -16,7 +16,11 @@ impl Watcher {
         let (url, link) = (text(&script["url"]), text(&script["sourceMapURL"]));
         let is_file = addresses::is_web(url) || url.starts_with("webpack");
         let is_inline = script["startLine"] != 0 || script["startColumn"] != 0;
-        if url.contains("/node_modules/") || link.is_empty() && (!is_file || is_inline) {
+        let is_built_in = url.starts_with("chrome") || url.starts_with("devtools:");
+        if is_built_in
+            || url.contains("/node_modules/")
+            || link.is_empty() && (!is_file || is_inline)
+        {
             return None;
         }
         let digest = format!("{} {url}", text(&script["hash"]));

@@ -13,9 +13,7 @@ use crate::uploads::Coverage;
 
 const DOCUMENT: &str = "pawmark-document";
 const ON_DOCUMENT: &str = r#"frameElement || addEventListener("beforeunload", () => { debugger; left(); });
-function left() {}
-function never() {}"#;
-const LINE_OF_NEVER: u32 = 2;
+function left() {}"#;
 const ACTS_WHEN_HIDDEN: &str = "[window, document].map((it) => getEventListeners(it))
     .some((it) => it.pagehide || it.unload || it.visibilitychange)";
 
@@ -143,13 +141,14 @@ impl Watcher {
             return self.send(session, "Debugger.resume", json!({}));
         };
         target.paused = Some(Instant::now());
-        let location = json!({ "location": { "scriptId": script, "lineNumber": LINE_OF_NEVER } });
         self.take(session, |watcher, session| {
             let Some(target) = watcher.targets.get_mut(session) else { return };
             if target.paused.take().is_some() {
                 target.saved = Some(Instant::now());
-                // A take may overtake `resume`, but not this. It then follows the task under way.
-                watcher.send(session, "Debugger.continueToLocation", location);
+                // A take may overtake `resume`, but not a step. It then follows the task under way.
+                watcher.send(session, "Debugger.setSkipAllPauses", json!({ "skip": true }));
+                watcher.send(session, "Debugger.stepOver", json!({}));
+                watcher.send(session, "Debugger.setSkipAllPauses", json!({ "skip": false }));
                 watcher.take(session, |_, _| {});
             }
         });
