@@ -1,6 +1,6 @@
 """Records the shop's tests once, and selects for each of 12 changes.
 
-A full run without Pawmark shows which tests a change breaks. All proposals for pruning are accepted.
+A full run without Pawmark shows which tests a change breaks. Every proposal is made a rule.
 """
 
 import argparse
@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from shop import Shop
+from shop_copy import Shop
 
 CATALOG = "catalog/src/shop/catalog"
 # What it is, the file, the old text and the new.
@@ -17,7 +17,12 @@ CHANGES = [
     ("Home page: a heading", "web/client/home.mjs", "This week's offers", "On offer"),
     ("Home page: the offers", f"{CATALOG}/Catalog.java", "percentOff() > 0", "percentOff() > 10"),
     ("Search: no results", "web/client/search.mjs", "Nothing found", "No results"),
-    ("Search: the order", f"{CATALOG}/Catalog.java", "(Product::price)", "(Product::cents).reversed()"),
+    (
+        "Search: the order",
+        f"{CATALOG}/Catalog.java",
+        "(Product::price)",
+        "(Product::cents).reversed()",
+    ),
     ("Reviews: the mean", f"{CATALOG}/Reviews.java", ".average()", ".max()"),
     ("A row of the products", "catalog/resources/products.csv", "150,0,0", "150,9,0"),
     ("Cart: a coupon", "orders/src/Prices.kt", '"PUPPY" -> 10', '"PUPPY" -> 15'),

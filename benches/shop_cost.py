@@ -12,7 +12,7 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from shop import Shop
+from shop_copy import Shop
 
 STRATEGIES = {
     "socket": {},
@@ -61,7 +61,9 @@ def main() -> None:
         for phase in range(2):
             ratios = [one[phase] / other[phase] for one, other in zip(own, base)]
             cells.append(f"{statistics.median(it[phase] for it in own):.2f}")
-            cells.append(f"{statistics.median(ratios):.3f} ({min(ratios):.3f} to {max(ratios):.3f})")
+            cells.append(
+                f"{statistics.median(ratios):.3f} ({min(ratios):.3f} to {max(ratios):.3f})"
+            )
         print("|", " | ".join(cells), "|")
 
 

@@ -161,7 +161,9 @@ class Fleet(Project):
     def due(self, query=""):
         """By test that is to be repeated: the first reason."""
         self.settled()
-        return {it["name"]: it["reason"] for it in self.api(f"/retest?{query}")["tests"] if it["runs"]}
+        return {
+            it["name"]: it["reason"] for it in self.api(f"/retest?{query}")["tests"] if it["runs"]
+        }
 
     def due_after(self, path, old, new, query=""):
         """The names of the tests that one edit selects. The edit is then undone."""

@@ -188,7 +188,9 @@ def test_records_and_runs_under_way_outlast_the_collector(fleet):
         a.hit("two")
     a.beat()
     fleet.collector.stop()
-    assert fleet.manual("footprint", "it").out == "a: a/app.py\na: a/app.py::one\na: a/app.py::two\n"
+    assert (
+        fleet.manual("footprint", "it").out == "a: a/app.py\na: a/app.py::one\na: a/app.py::two\n"
+    )
     assert "start `pawmark serve`" in fleet.manual("start", "it").err
     (fleet.root / ".pawmark/services.db").write_bytes(b"nonsense" * 1000)
     assert "services.db is damaged" in fleet.manual("list").err
@@ -214,7 +216,9 @@ def test_requests_from_elsewhere_and_bad_ones_are_refused(fleet):
     bomb = gzip.compress(bytes(40 << 20), 1)
     assert refusal("/v1/logs", bomb, content_encoding="gzip", **as_json)[0] == 413
     with socket.create_connection(("127.0.0.1", fleet.collector.port), timeout=20) as connection:
-        head = f"host: localhost\r\nauthorization: Bearer {fleet.token}\r\ncontent-length: {1 << 40}"
+        head = (
+            f"host: localhost\r\nauthorization: Bearer {fleet.token}\r\ncontent-length: {1 << 40}"
+        )
         connection.sendall(f"POST /api/import HTTP/1.1\r\n{head}\r\n\r\n".encode())
         assert b" 413 " in connection.recv(100)
     assert fleet.api("/tests") == {"tests": []}

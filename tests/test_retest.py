@@ -14,8 +14,10 @@ def fleet(scratch):
     with Fleet(scratch) as fleet:
         fleet.write({"a/app.py": module(*NAMES), "b/app.py": module(*NAMES)})
         fleet.write({f"{folder}/conf/rates.txt": "1" for folder in "ab"})
-        fleet.write(dict.fromkeys(["a/package.json", "a/query.sql", "proxy.conf", "README.md"], "1"))
-        fleet.write({"a/tests/test_app.py": "x = 1"})
+        fleet.write(
+            dict.fromkeys(["a/package.json", "a/query.sql", "proxy.conf", "README.md"], "1")
+        )
+        fleet.write({"a/tests/test_app.py": "x = 1", "b/test/proxy.conf": "1"})
         fleet.revision = fleet.commit()
         fleet.serve()
         yield fleet
@@ -49,6 +51,7 @@ def test_a_file_selects_its_readers_and_one_that_no_probe_explains_selects_widel
         "a/package.json": {"early", "reader"},
         "a/query.sql": {"early", "reader"},
         "proxy.conf": {"early", "reader", "other"},
+        "b/test/proxy.conf": {"other"},
         "README.md": set(),
         "a/tests/test_app.py": set(),
     }.items():
@@ -118,7 +121,9 @@ def test_pruning_keeps_the_tests_that_are_about_a_path_and_one_that_runs_it(flee
     assert len(fleet.due_after("a/app.py", "def pay", "X = 1\ndef pay")) == 5
     fleet.edit("sed -i 's/offers 1/2/' a/app.py")
     out = fleet.manual("retest").out
-    assert out.startswith("1 test to repeat, 1 unaffected, 3 pruned; that saves 17 min of 20 min (85%)")
+    assert out.startswith(
+        "1 test to repeat, 1 unaffected, 3 pruned; that saves 17 min of 20 min (85%)"
+    )
     assert "Left out by pruning:\n  Pay\n" in out
     fleet.api("/pruning/remove", file="a/app.py", function="offers")
     assert len(fleet.due()) == 4
@@ -135,7 +140,9 @@ def test_a_tester_in_the_terminal(fleet):
     assert "give one with --test" in fleet.manual("end", "passed").err
     fleet.edit("pawmark manual end cancelled --test Other")
     a.send(until=a.report(is_heartbeat=True)["until"] + 900_000, has_ended=False)
-    assert fleet.manual("end", "failed", "--note", "No receipt").out.startswith("Pay \\u{1b}[2J: failed")
+    assert fleet.manual("end", "failed", "--note", "No receipt").out.startswith(
+        "Pay \\u{1b}[2J: failed"
+    )
     assert "a: a/app.py::home (in set-up)" in fleet.manual("footprint", "Pay \x1b[2J").out
     talk = fleet.shell("printf '9\\n2\\nsetup Enter\\ncancelled\\n' | pawmark manual").out
     assert "1  Pay \\u{1b}[2J: failed last time" in talk

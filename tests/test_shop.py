@@ -14,6 +14,13 @@ TESTS = {
     "tracks the parcel": "track",
 }
 
+# No test goes beyond the home page until all four are there.
+MEETING = """
+  const [fs, folder] = [process.getBuiltinModule("fs"), process.env.OUTSIDE];
+  fs.mkdirSync(`${folder}/${test.info().testId}`, { recursive: true });
+  await expect.poll(() => fs.readdirSync(folder).length).toBe(4);
+"""
+
 
 def run(fleet, workers):
     """By test: its own functions, and all of them."""
@@ -36,6 +43,9 @@ def test_concurrent_tests_get_the_footprints_that_they_get_alone(scratch):
         left_out = shutil.ignore_patterns("node_modules", ".pawmark")
         shutil.copytree(EXAMPLE, fleet.root, ignore=left_out, dirs_exist_ok=True)
         (fleet.root / "node_modules").symlink_to(EXAMPLE / "node_modules")
+        steps, welcome = fleet.root / "tests/steps.mjs", 'await sees(page, "Welcome");'
+        steps.write_text(steps.read_text().replace(welcome, welcome + MEETING))
+        fleet.env["SHOP_PATIENCE"] = "60"
         fleet.commit()
         collector = fleet.serve()
         collector.stop()

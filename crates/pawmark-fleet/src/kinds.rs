@@ -1,6 +1,7 @@
 //! What a path's name says about its part in a service.
 
 use pawmark_core::text::matches_any;
+use pawmark_source::Family;
 
 /// These decide how a service is built, whether or not it also reads them.
 #[rustfmt::skip]
@@ -36,8 +37,11 @@ pub fn is_paperwork(path: &str) -> bool {
     matches_any(PAPERWORK, name(path)) || path.starts_with(".github/") || is_manual
 }
 
+/// Other files than code in a folder called `test` may configure the system that is being tested.
 pub fn is_test(path: &str) -> bool {
-    matches_any(TEST_FILES, name(path)) || path.split('/').any(|it| TEST_FOLDERS.contains(&it))
+    let is_in_tests = path.split('/').any(|it| TEST_FOLDERS.contains(&it));
+    Family::of(path).is_some() && (is_in_tests || matches_any(TEST_FILES, name(path)))
+        || format!("/{path}").contains("/src/test/")
 }
 
 pub fn is_bundled(path: &str) -> bool {

@@ -5,9 +5,12 @@ use std::collections::BTreeSet;
 use pawmark_report::{SECOND, Time};
 
 use crate::ledger::Ledger;
+use crate::run::Verdict;
 
 /// A driver may still ask for a run this long after its end, and a service may still report on it.
 const GRACE: Time = 3600 * SECOND;
+
+const LONGEST_RUN: Time = 24 * 3600 * SECOND;
 
 impl Ledger {
     /// Returns whether there was such a test.
@@ -30,7 +33,19 @@ impl Ledger {
         self.services.remove(name)
     }
 
+    /// A run that is left open would take the work of all later tests, and keep it from being swept.
+    fn end_abandoned_runs(&mut self, now: Time) {
+        for run in self.runs.values_mut() {
+            if run.ended.is_none() && now - run.began > LONGEST_RUN {
+                (run.ended, run.verdict) = (Some(now), Some(Verdict::Failed));
+                run.note = "It was not ended within a day.".into();
+                self.changed.runs.insert(run.id.clone());
+            }
+        }
+    }
+
     pub fn sweep(&mut self, now: Time) {
+        self.end_abandoned_runs(now);
         let latest = self.latest().into_iter().filter(|(name, _)| self.test(name).is_some());
         let recent = self.runs.values().filter(|run| run.end() > now - GRACE);
         let mut runs: BTreeSet<&String> =
@@ -60,5 +75,43 @@ impl Ledger {
         old_instances.iter().for_each(|id| _ = self.instances.remove(id));
         self.changed.runs.extend(old_runs);
         self.changed.instances.extend(old_instances);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use pawmark_report::{CALL, Hits, Origin, Report, Test};
+
+    use super::*;
+    use crate::run::Run;
+
+    fn start(ledger: &mut Ledger, id: &str, test: &str, began: Time, ended: Option<Time>) {
+        let test = Test { name: test.into(), ..Test::default() };
+        let run = Run::new(id.into(), test, false, &[], began);
+        let verdict = ended.map(|_| Verdict::Passed);
+        ledger.start(Run { ended, verdict, ..run }, std::iter::empty());
+    }
+
+    fn live(ledger: &mut Ledger, id: &str, started: Time, until: Time, hits: Vec<Hits<u32>>) {
+        let origin = Origin { service: "cart".into(), started, ..Origin::default() };
+        let (instance, has_ended) = (id.into(), true);
+        ledger.take(&Report { instance, origin, until, hits, has_ended, ..Report::default() });
+    }
+
+    #[test]
+    fn a_sweep_keeps_each_latest_run_and_all_that_it_inherits_from() {
+        let mut ledger = Ledger::default();
+        for (id, began) in [("oldest", 10), ("old", 110), ("filler", 120), ("latest", 130)] {
+            start(&mut ledger, id, "pay", began, Some(began + 5));
+        }
+        start(&mut ledger, "abandoned", "search", 140, None);
+        live(&mut ledger, "first", 0, 50, Vec::new());
+        let call =
+            Hits { keeper: Some(1), from: 121, to: 122, sites: vec![CALL], ..Hits::default() };
+        live(&mut ledger, "second", 100, 200, vec![call]);
+        ledger.sweep(2 * LONGEST_RUN);
+        assert_eq!(ledger.runs.keys().collect::<Vec<_>>(), ["abandoned", "filler", "latest"]);
+        assert_eq!(ledger.instances.keys().collect::<Vec<_>>(), ["second"]);
+        assert_eq!(ledger.runs["abandoned"].verdict, Some(Verdict::Failed));
     }
 }

@@ -13,10 +13,7 @@ pub struct Guard {
     pub is_on_loopback: bool,
 }
 
-fn header<'map>(
-    headers: &'map HeaderMap,
-    name: impl hyper::header::AsHeaderName,
-) -> Option<&'map str> {
+fn header(headers: &HeaderMap, name: impl hyper::header::AsHeaderName) -> Option<&str> {
     headers.get(name).map(|value| value.to_str().unwrap_or("?"))
 }
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use pawmark_browser::Session;
 use pawmark_fleet::{Ledger, Run, Step, Verdict};
-use pawmark_report::{BAGGAGE_KEY, Origin, SECOND, TICK, Test, Time, Work, now};
+use pawmark_report::{BAGGAGE_KEY, Origin, Revision, SECOND, TICK, Test, Time, Work, now};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -171,13 +171,7 @@ impl Collector {
         let is_known = lock(&self.ledger).runs.get(id).map(|it| it.knows_revision_of(&work.client));
         let mut origin = Origin::default();
         if !is_known.ok_or_else(|| unknown(id))? {
-            origin.revision = self.working_tree(&work.client)?;
-            if let Some(given) = work.revision.take() {
-                origin.revision.folder = given.folder.trim_matches('/').into();
-                if !given.id.is_empty() {
-                    (origin.revision.id, origin.revision.base) = (given.id, given.base);
-                }
-            }
+            origin.revision = self.revision_of(&work.client, work.revision.take())?;
             (origin.service, origin.machine) = (work.client.clone(), pawmark_relay::machine());
         }
         let mut ledger = lock(&self.ledger);
@@ -185,15 +179,21 @@ impl Collector {
         Ok(())
     }
 
-    fn working_tree(&self, client: &str) -> Result<pawmark_report::Revision, Refusal> {
+    fn revision_of(&self, client: &str, given: Option<Revision>) -> Result<Revision, Refusal> {
+        let (home, mut given) = (self.settings()?.home(client), given.unwrap_or_default());
+        let checkout = history::own_checkout(&home, self.workspace.root());
+        // A driver knows only its own repository, and the browser's code may lie in another.
+        if client == pawmark_browser::CLIENT && home.repository.is_some() {
+            given.id.clear();
+        }
+        let folder = given.folder.trim_matches('/').into();
+        if !given.id.is_empty() {
+            let checkout = checkout.map(|it| it.root.to_string_lossy().into_owned());
+            return Ok(Revision { checkout, folder, ..given });
+        }
         let mut snapshots = lock(&self.snapshots);
         snapshots.retain(|_, (taken, _)| now() - *taken < SNAPSHOT_LIFE);
-        if let Some((_, revision)) = snapshots.get(client) {
-            return Ok(revision.clone());
-        }
-        let checkout = history::own_checkout(&self.settings()?.home(client), self.workspace.root());
-        let revision = checkout.and_then(|checkout| checkout.snapshot().ok()).unwrap_or_default();
-        snapshots.insert(client.into(), (now(), revision.clone()));
-        Ok(revision)
+        let take = || (now(), checkout.and_then(|it| it.snapshot().ok()).unwrap_or_default());
+        Ok(Revision { folder, ..snapshots.entry(client.into()).or_insert_with(take).1.clone() })
     }
 }

@@ -8,7 +8,9 @@ POSTCODES = {"IE": r"[A-Z]\d\d ?[A-Z\d]{4}", "FR": r"\d{5}"}
 
 
 def rate(country: str) -> dict[str, int]:
-    rates: dict[str, dict[str, int]] = json.loads(Path(__file__).with_name("rates.json").read_text())
+    rates: dict[str, dict[str, int]] = json.loads(
+        Path(__file__).with_name("rates.json").read_text()
+    )
     return rates[country]
 
 

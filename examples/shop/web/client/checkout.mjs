@@ -1,7 +1,11 @@
 import { button, call, element, euros, field } from "./page.mjs";
 
 export async function checkout() {
-  const [country, postcode, outcome] = [field("Country", "IE"), field("Postcode"), element("p", {})];
+  const [country, postcode, outcome] = [
+    field("Country", "IE"),
+    field("Postcode"),
+    element("p", {}),
+  ];
   const ask = button("Show postage", async () => {
     const address = { country: country.input.value, postcode: postcode.input.value };
     const { postage, error } = await call("orders/quote", address);

@@ -30,7 +30,8 @@ final class Catalog {
   String search(Map<String, String> query) {
     Stream<Product> found = query.containsKey("category") ? inCategory(query.get("category"))
                                                           : named(query.getOrDefault("text", ""));
-    return Http.list((query.containsKey("sort") ? cheapestFirst(found) : found).map(Product::toJson));
+    return Http.list(
+        (query.containsKey("sort") ? cheapestFirst(found) : found).map(Product::toJson));
   }
 
   private Stream<Product> named(String text) {

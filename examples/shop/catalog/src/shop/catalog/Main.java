@@ -14,14 +14,15 @@ public final class Main {
   public static void main(String[] arguments) throws IOException {
     Catalog catalog = new Catalog();
     Reviews reviews = new Reviews();
-    Map<String, Function<Map<String, String>, String>> routes = Map.of("/offers", catalog::offers,
-        "/categories", catalog::categories, "/search", catalog::search, "/details",
-        catalog::details, "/item", catalog::item, "/rating", reviews::rating, "/review",
-        reviews::add);
+    Map<String, Function<Map<String, String>, String>> routes =
+        Map.of("/offers", catalog::offers, "/categories", catalog::categories, "/search",
+            catalog::search, "/details", catalog::details, "/item", catalog::item, "/rating",
+            reviews::rating, "/review", reviews::add);
     HttpServer server = HttpServer.create();
     routes.forEach((path, handler) -> server.createContext(path, it -> Http.answer(it, handler)));
     server.setExecutor(Executors.newFixedThreadPool(4));
-    server.bind(new InetSocketAddress("127.0.0.1", Integer.parseInt(System.getenv("CATALOG_PORT"))), 0);
+    server.bind(
+        new InetSocketAddress("127.0.0.1", Integer.parseInt(System.getenv("CATALOG_PORT"))), 0);
     server.start();
   }
 }

@@ -13,10 +13,10 @@ final class Reviews {
   String rating(Map<String, String> query) {
     String product = query.get("id");
     return String.valueOf(reviews.stream()
-            .filter(review -> review.product().equals(product))
-            .mapToInt(Review::stars)
-            .average()
-            .orElse(0));
+                              .filter(review -> review.product().equals(product))
+                              .mapToInt(Review::stars)
+                              .average()
+                              .orElse(0));
   }
 
   String add(Map<String, String> query) {
