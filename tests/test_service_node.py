@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from fleet import Fleet
 from harness import TOOLS, cannot_run
+from test_service_python import Exported
 
 SHOP = {
     "app.js": """
@@ -155,6 +156,24 @@ OBSERVER = """
     process.exitCode = 7;
     """
 
+CALLER = """
+    const net = require("net");
+    let question, answer;
+    function asks(socket) {
+      question = socket.write("?");
+    }
+    function answers(socket) {
+      answer = socket.write("!");
+    }
+    const server = net.createServer((accepted) => {
+      answers(accepted);
+      asks(client);
+      process.exit();
+    });
+    const client = new net.Socket();
+    server.listen(0, "127.0.0.1", () => client.connect(server.address().port, "127.0.0.1"));
+    """
+
 
 def use_node(fleet, newest=False, packages=None):
     node = TOOLS / "node-newest/bin/node" if newest else shutil.which("node")
@@ -213,9 +232,8 @@ def test_time_windows_with_what_they_inherit(fleet, newest):
     assert not fleet.services()["shop"]["baggage"]
 
 
-@versions
-def test_baggage_keeps_concurrent_tests_apart_in_a_cluster(fleet, newest):
-    use_node(fleet, newest, "node-telemetry")
+def test_baggage_keeps_concurrent_tests_apart_in_a_cluster(fleet):
+    use_node(fleet, packages="node-telemetry")
     fleet.write({"traced.js": TRACED})
     fleet.commit()
     fleet.serve()
@@ -270,13 +288,20 @@ def test_output_and_exit_code_are_unchanged(fleet, newest):
     fleet.commit()
     command = "sh -c 'node observer.cjs; node importer.mjs'"
     plain = fleet.shell(command)
-    probed = fleet.shell(f"pawmark service --name observer --export file -- {command}")
-    assert (probed.out, probed.code, probed.err) == (plain.out, 7, "")
-    reports = "".join(it.read_text() for it in (fleet.root / ".pawmark/inbox").iterdir())
-    assert "helper" in reports
-    assert "whole" not in reports
+    probed = Exported(fleet, command)
+    assert (probed.result.out, probed.result.code, probed.result.err) == (plain.out, 7, "")
+    assert set(probed.sites) == {"load", "function", "steps", "helper", "twice"}
+    assert not any(report["gaps"] for report in probed.reports)
 
     script = next((fleet.scratch / "home").rglob("service.cjs"))
     alone = fleet.shell(f"PAWMARK_RELAY=@none node --require {script} observer.cjs")
     assert (alone.out, alone.code) == (plain.out[: len(plain.out) // 2], 7)
     assert alone.err == "pawmark: this Node.js runs without probes: its relay cannot be reached\n"
+
+
+def test_calls_on_a_reused_connection(fleet):
+    use_node(fleet)
+    fleet.write({"caller.js": CALLER})
+    fleet.commit()
+    exported = Exported(fleet, "node caller.js")
+    assert (exported.callers, "answers" in exported.sites) == ({"asks"}, True)

@@ -1,5 +1,6 @@
 """The adapter for services in Python."""
 
+import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -189,6 +190,57 @@ OBSERVER = '''
         fail()
     '''
 
+CALLER = """
+    import os, socket, subprocess, time
+
+    server = socket.create_server(("127.0.0.1", 0))
+    client = socket.create_connection(server.getsockname())
+    accepted, _ = server.accept()
+
+    def asks():
+        global question
+        question = client.send(b"?")
+
+    def answers():
+        global answer
+        answer = accepted.send(b"!")
+
+    def before_program():
+        os.umask(0o77)
+
+    def as_daemon():
+        return "daemon"
+
+    asks(), answers()
+    subprocess.run("true", preexec_fn=before_program)
+    time.sleep(0.05)
+    os.closerange(3, 100)
+    with open("build.log", "w"):
+        as_daemon()
+        time.sleep(0.05)
+    os._exit(0)
+    """
+
+
+class Exported:
+    """What a command reports to a file."""
+
+    def __init__(self, fleet, command):
+        self.result = fleet.shell(f"pawmark service --name any --export file -- {command}")
+        self.sites, self.callers, self.reports = [], set(), []
+        for file in (fleet.root / ".pawmark/inbox").iterdir():
+            for line in file.read_text().splitlines():
+                records = json.loads(line)["resourceLogs"][0]["scopeLogs"][0]["logRecords"]
+                self.reports += [json.loads(it["body"]["stringValue"]) for it in records]
+        names = {}
+        for report in self.reports:
+            assert not report["lost"]
+            for number, site in report["sites"]:
+                names[report["instance"], number] = site.get("name")
+                self.sites.append(site.get("name") or site["kind"])
+            keepers = [it.get("keeper") for it in report["hits"] if 0 in it["sites"]]
+            self.callers |= {names[report["instance"], it] for it in keepers if it}
+
 
 @pytest.fixture(params=["pytest-7", "newest"])
 def fleet(request, scratch):
@@ -296,9 +348,18 @@ def test_output_and_exit_code_are_unchanged(fleet):
     )
     fleet.commit()
     plain = fleet.shell("sh endings.sh")
-    probed = fleet.shell("pawmark service --name observer --export file -- sh endings.sh")
+    probed = Exported(fleet, "sh endings.sh")
     assert "status 130" in plain.out
-    assert (probed.out, probed.code, probed.err) == (plain.out, 7, "")
-    reports = "".join(it.read_text() for it in (fleet.root / ".pawmark/inbox").iterdir())
-    assert "keeper" in reports
-    assert "whole" not in reports
+    assert (probed.result.out, probed.result.code, probed.result.err) == (plain.out, 7, "")
+    assert set(probed.sites) == {"load", "keeper", "fail", "<lambda>"}
+    assert not any(report["gaps"] for report in probed.reports)
+
+
+def test_calls_on_a_reused_connection_and_a_daemon_that_closes_all(fleet):
+    fleet.write({"caller.py": CALLER})
+    fleet.commit()
+    exported = Exported(fleet, "python caller.py")
+    assert (exported.result.code, exported.result.err) == (0, "")
+    assert exported.callers == {"asks"}
+    assert {"answers", "before_program", "as_daemon", "write"} <= set(exported.sites)
+    assert (fleet.root / "build.log").read_text() == ""

@@ -10,6 +10,8 @@ const { beginImport } = require("./service-probes.cjs");
 const relay = require("./service-relay.cjs");
 
 const LIBRARY = /\/(node_modules|\.yarn|corepack)\/|\/\.pnp\.|\/tsx-\d+\//;
+/** OpenTelemetry's hook makes up a module that imports the real one. */
+const STAND_IN = /[?&]iitm=/;
 /** What must stay in front: a line for the shell, and the directive after any comments. */
 const PROLOGUE = /^(?:#!.*\n)?(?:(?:\s|\/\/.*\n|\/\*(?:[^*]|\*(?!\/))*\*\/)*(["'])use strict\1;?)?/;
 
@@ -41,7 +43,7 @@ function isLibrary(path) {
 
 /** @param {string} url */
 function pathOf(url) {
-  return url.startsWith("file:") ? fileURLToPath(url) : undefined;
+  return url.startsWith("file:") && !STAND_IN.test(url) ? fileURLToPath(url) : undefined;
 }
 
 /** @param {string} kind @param {string} file */

@@ -10,10 +10,9 @@ function start() {
   const relay = require("./service-relay.cjs");
   relay.start();
   try {
-    require("./service-hits.cjs").start();
-    require("./service-probes.cjs").start();
-    require("./service-io.cjs").start();
-    require("./service-modules.cjs").start();
+    // Each takes what it needs of the runtime before any of them changes that.
+    const names = ["hits", "probes", "io", "modules"];
+    for (const part of names.map((name) => require(`./service-${name}.cjs`))) part.start();
   } catch (error) {
     relay.lose(`its adapter could not start: ${error}`);
     throw error;

@@ -1,7 +1,7 @@
 //! Plans the probes of a service's file, and describes their sites. `docs/service-scripts.md` gives
 //! the rules.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use pawmark_core::code::{Function, Mention, Outline, join};
 use pawmark_report::Kind;
@@ -23,15 +23,16 @@ pub struct Probe {
     /// It keeps something only if one of the functions at these positions has outlasted a request.
     pub makers: Vec<usize>,
     pub is_lasting: bool,
-    /// The names that it reaches in other modules, where keepers may store in them.
-    pub imports: BTreeSet<String>,
+    /// The names that it reaches in other modules, where keepers may store in them. Each has
+    /// its top packages, of which a relative import's is empty.
+    pub imports: BTreeMap<String, BTreeSet<String>>,
 }
 
 /// The top-level names that a function can reach, directly or through other such names.
 #[derive(Default)]
 struct Reach {
     own: BTreeSet<String>,
-    imported: BTreeSet<String>,
+    imported: BTreeMap<String, BTreeSet<String>>,
     is_unbounded: bool,
 }
 
@@ -107,7 +108,8 @@ impl Reach {
     }
 
     fn import(&mut self, module: &str, path: &str) {
-        let names = path.split('.').filter(|name| !name.is_empty() && !is_standard(module));
-        self.imported.extend(names.map(String::from));
+        for name in path.split('.').filter(|name| !name.is_empty() && !is_standard(module)) {
+            self.imported.entry(name.into()).or_default().insert(split_first(module).0.into());
+        }
     }
 }

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 MAX_PATHS = 20_000
 CALLS = "http.client.send", "os.posix_spawn", "os.system", "socket.sendto", "subprocess.Popen"
-IMPORT_SYSTEM = "importlib._bootstrap", "_frozen_importlib"
+IMPORT_SYSTEM = "importlib._bootstrap", "_frozen_importlib", "zipimport"
 # These read source only in order to show it.
 LINE_READERS = "linecache", "tokenize"
 REPORTERS = "traceback", "warnings", "_py_warnings"
@@ -88,9 +88,9 @@ class Events:
         if not isinstance(file, (str, bytes, os.PathLike)) or flags & os.O_DIRECTORY:
             return
         path = os.fsdecode(file)
-        if self.loading.is_library(path) or path in ("", ":memory:"):
-            return
-        if self.is_for_code(caller, path):
+        # The compiler opens names such as `<string>` in order to show an error.
+        is_made_up = path in ("", ":memory:") or (path[0], path[-1]) == ("<", ">")
+        if is_made_up or self.loading.is_library(path) or self.is_for_code(caller, path):
             return
         try:
             path = path if path.startswith("/") else f"{os.getcwd()}/{path}"

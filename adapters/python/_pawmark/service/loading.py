@@ -29,7 +29,8 @@ class Loading:
         # By module name: what to do once it has loaded.
         self.followers = followers
         self.root = os.path.join(os.path.realpath(os.environ.get("PAWMARK_SOURCES") or "."), "")
-        self.libraries = STANDARD_LIBRARY, f"{KIT}/", f"{sys.prefix}/bin/"
+        archive = "{}/lib/python{}{}.zip".format(sys.base_prefix, *sys.version_info)
+        self.libraries = STANDARD_LIBRARY, archive, f"{KIT}/", f"{sys.prefix}/bin/"
         self.cache: Cache | None = None
         # By kind and path.
         self.ids: dict[tuple[str, str], str] = {}
@@ -75,8 +76,10 @@ class Loading:
         @hidden
         def get_code(self: Any, name: str) -> Any:
             # The code of `python -m` comes from here too. A subclass may compile in its own way.
-            is_plain = type(self) is loader and name in (self.name, None)
-            return (is_plain and loading.prepare(self.path)) or get_plain(self, name)
+            if type(self) is loader and name == self.name and (code := loading.prepare(self.path)):
+                tracker.packages.add(name.partition(".")[0])
+                return code
+            return get_plain(self, name)
 
         loader.exec_module, loader.get_code = exec_module, get_code
 
@@ -134,7 +137,7 @@ class Loading:
         code: CodeType,
         sites: dict[str, str],
         keeps: list[tuple[str, str]],
-        imports: dict[str, frozenset[str]],
+        imports: dict[str, dict[str, list[str]]],
     ) -> CodeType:
         tracker = self.tracker
         self.outbox.sites.update(sites)

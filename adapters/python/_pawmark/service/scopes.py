@@ -74,9 +74,12 @@ class Tracker:
         # The functions that have run for more than one request.
         self.makers: set[str] = set()
         self.is_serving = False
-        # By name: the keepers that store in it. By site: the names that it takes from modules.
+        # By name: the keepers that store in it.
         self.keepers: dict[str, set[str]] = {}
-        self.imports: dict[str, frozenset[str]] = {}
+        # By site: the names that it takes from other modules, each with its top packages.
+        self.imports: dict[str, dict[str, list[str]]] = {}
+        # The top packages with probes. That of a relative import has no name.
+        self.packages = {"", "__main__"}
         outbox.sites[CALL] = '{"kind":"call"}'
 
         state = self.state = State()
@@ -100,9 +103,13 @@ class Tracker:
         if scope.keeper or scope.lasting or not self.is_serving:
             self.makers.add(site)
         self.outbox.add(scope, site)
-        # Reading what another file's keeper stored counts as calling it.
-        for name in self.imports.get(site, ()):
-            if name in self.keepers:
+        if site in self.imports:
+            self.inherit(scope, self.imports[site])
+
+    def inherit(self, scope: Scope, imports: dict[str, list[str]]) -> None:
+        """Reading what another file's keeper stored counts as calling it."""
+        for name in imports.keys() & self.keepers.keys():
+            if not self.packages.isdisjoint(imports[name]):
                 for keeper in self.keepers[name] - scope.seen:
                     self.outbox.add(scope, keeper)
 

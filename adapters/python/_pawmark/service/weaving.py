@@ -28,7 +28,7 @@ def compile_probed(relay: Relay, path: str, file: str, source: bytes, tag: str) 
         sites[site] = dumps(probe["site"])
         keeps += [(name, site) for name in probe["site"].get("keeps", ())]
         if probe["imports"]:
-            imports[site] = frozenset(probe["imports"])
+            imports[site] = probe["imports"]
         if probe["is_probed"]:
             weave(functions[position], probe, site, tuple(f"{tag}{it}" for it in probe["makers"]))
     return compile(tree, path, "exec", dont_inherit=True), sites, keeps, imports
