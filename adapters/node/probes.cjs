@@ -3,10 +3,9 @@
 "use strict";
 
 const { mark, send } = require("./channel.cjs");
+const { hideProbes } = require("./function-text.cjs");
 
 const TAG_DIGITS = 8;
-const INSERTION = /\/\*\$\$(\d+)\*\//;
-const PROBE = /\(\$([0-9a-f]+)\|\|\$\1_\(\)\)(?:\[|\.enter\()(\d+)/;
 
 // Tests may replace it.
 const { parse } = JSON;
@@ -162,34 +161,14 @@ function flagsOf(name, table) {
   return flags;
 }
 
-/** A function's text may be run elsewhere, as in a browser, so reading it counts as a call.
- * @param {string} text */
-function withoutProbes(text) {
-  const parts = text.split(INSERTION);
-  let [plain] = parts;
-  for (let at = 1; at < parts.length; at += 2) {
-    const [length, rest] = [Number(parts[at]), parts[at + 1]];
-    const [, name, number] = PROBE.exec(rest.slice(0, length)) ?? [];
-    const flags = modules.get(name);
-    if (flags) flags.hit(Number(number));
-    else if (name) early.set(name, [...(early.get(name) ?? []), Number(number)]);
-    plain += rest.slice(length);
-  }
-  return plain;
-}
-
 /** Lets probed code run in a realm. @param {any} global @param {Function} functions the realm's own `Function` */
 function install(global, functions) {
   Object.defineProperty(global, "__pawmark__", { value: flagsOf, configurable: true });
-  const native = functions.prototype.toString;
-  const value = new Proxy(native, {
-    apply(_, self) {
-      /** @type {string} */
-      const text = Reflect.apply(native, self === value ? native : self, []);
-      return text.includes("/*$$") ? withoutProbes(text) : text;
-    },
+  hideProbes(functions, (name, number) => {
+    const flags = modules.get(name);
+    if (flags) flags.hit(number);
+    else early.set(name, [...(early.get(name) ?? []), number]);
   });
-  Object.defineProperty(functions.prototype, "toString", { value });
 }
 
 /** Tells that hits go to another scope from now on. Returns what the last one was told. */

@@ -3,9 +3,7 @@
 
 const { isMainThread } = require("node:worker_threads");
 const { add, beneath, current, storage } = require("./service-hits.cjs");
-
-const INSERTION = /\/\*\$\$(\d+)\*\//;
-const PROBE = /\(\$([0-9a-f]+)\|\|\$\1_\(\)\)\.\w+\((\d+)/;
+const { hideProbes } = require("./function-text.cjs");
 
 // The service may replace it.
 const { parse } = JSON;
@@ -101,32 +99,13 @@ function beginImport() {
   return new Opening(beneath());
 }
 
-/** A function's text may be run elsewhere, so reading it counts as a call. @param {string} text */
-function withoutProbes(text) {
-  const parts = text.split(INSERTION);
-  let [plain] = parts;
-  for (let at = 1; at < parts.length; at += 2) {
-    const [length, rest] = [Number(parts[at]), parts[at + 1]];
-    const [, name, number] = PROBE.exec(rest.slice(0, length)) ?? [];
-    if (modules.has(name)) modules.get(name)?.hit(Number(number));
-    else if (name) early.set(name, (early.get(name) ?? new Set()).add(Number(number)));
-    plain += rest.slice(length);
-  }
-  return plain;
-}
-
 function start() {
   const entry = Object.assign(probesOf, { beginImport });
   Object.defineProperty(globalThis, "__pawmark_service__", { value: entry });
-  const native = Function.prototype.toString;
-  const value = new Proxy(native, {
-    apply(_, self) {
-      /** @type {string} */
-      const text = Reflect.apply(native, self === value ? native : self, []);
-      return text.includes("/*$$") ? withoutProbes(text) : text;
-    },
+  hideProbes(Function, (name, number) => {
+    if (modules.has(name)) modules.get(name)?.hit(number);
+    else early.set(name, (early.get(name) ?? new Set()).add(number));
   });
-  Object.defineProperty(Function.prototype, "toString", { value });
 }
 
 module.exports = { beginImport, start };

@@ -44,10 +44,19 @@ pub fn supervise(mut command: Command, relay: &mut Relay) -> io::Result<ExitStat
     }
 }
 
-/// Runs a command to its end as the user would, with its signals passed on.
-pub fn run_plainly(invocation: &Invocation, environment: &Environment) -> ExitStatus {
-    let run = |mut relay| supervise(command(invocation, environment), &mut relay);
-    Relay::start().and_then(run).unwrap_or_else(|error| not_started(invocation, &error))
+/// Runs a command as the user would, with its signals passed on.
+pub struct Supervisor(io::Result<Relay>);
+
+impl Supervisor {
+    /// This forks, so it must come before any thread that may wait for the end of a pipe.
+    pub fn prepare() -> Self {
+        Self(Relay::start())
+    }
+
+    pub fn run(self, invocation: &Invocation, environment: &Environment) -> ExitStatus {
+        let run = |mut relay| supervise(command(invocation, environment), &mut relay);
+        self.0.and_then(run).unwrap_or_else(|error| not_started(invocation, &error))
+    }
 }
 
 /// Says why a command did not start, and returns the status that a shell would give.

@@ -98,9 +98,6 @@ fn witness(line: c_int, parents_end: c_int) -> ! {
         libc::sigfillset(set.as_mut_ptr());
         libc::sigprocmask(libc::SIG_SETMASK, set.as_ptr(), std::ptr::null_mut());
         libc::close(parents_end);
-        // Another thread may be waiting for the end of a pipe that this fork has inherited.
-        libc::syscall(libc::SYS_close_range, 3, (line - 1).max(0), 0);
-        libc::syscall(libc::SYS_close_range, line + 1, c_int::MAX, 0);
         while libc::read(line, (&raw mut byte).cast(), 1) == 1 {
             libc::sigemptyset(set.as_mut_ptr());
             libc::sigaddset(set.as_mut_ptr(), byte.into());

@@ -104,7 +104,7 @@ impl Driver {
         let work = Work { client: COMMAND_CLIENT.into(), sites, last: true, ..Work::default() };
         self.link.post(&Link::route(&run, "/work"), json!(work))?;
         self.environment.set(BAGGAGE_VARIABLE, text(&run, "baggage"));
-        let status = process::run_plainly(invocation, &self.environment);
+        let status = process::Supervisor::prepare().run(invocation, &self.environment);
         let verdict = if status.success() { "passed" } else { "failed" };
         let ended = self.link.post(&Link::route(&run, "/end"), json!({ "verdict": verdict }));
         Ok(self.finish(status, ended.map(|run| vec![run]), &[]))
@@ -124,7 +124,7 @@ impl Driver {
         write!(list, "{}", skipped.iter().map(|choice| choice.name.as_str()).collect::<Value>())?;
         environment.set(SKIP_VARIABLE, list.path());
 
-        let status = process::run_plainly(invocation, &self.environment);
+        let status = process::Supervisor::prepare().run(invocation, &self.environment);
         let is_new = |run: &Value| before.iter().all(|old| old["id"] != run["id"]);
         let runs =
             Self::latest_runs(&self.link).map(|runs| runs.into_iter().filter(is_new).collect());

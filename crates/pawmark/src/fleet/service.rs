@@ -98,10 +98,10 @@ pub fn service(project: &Project, arguments: Service) -> anyhow::Result<ExitCode
         .into_iter()
         .for_each(|packages| environment.set(PACKAGES_VARIABLE, packages));
 
-    let name = settings.service.clone();
+    let (name, supervisor) = (settings.service.clone(), process::Supervisor::prepare());
     let running = relay.start(settings, std::process::id());
     let invocation = Invocation { command: arguments.command, test: None, mode: Mode::default() };
-    let status = process::run_plainly(&invocation, &environment);
+    let status = supervisor.run(&invocation, &environment);
     if !running.finish() && !matches!(status.code(), Some(126 | 127)) {
         say(format_args!(
             "no process of {name} had probes; they are for the JVM, Python and Node.js, and for code beneath --sources"
