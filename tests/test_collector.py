@@ -151,6 +151,19 @@ def test_a_loss_a_restart_a_death_and_silence_each_leave_a_test_due(fleet):
     assert fleet.due().keys() == {"restart", "death", "loss"}
 
 
+def test_a_replica_that_holds_its_reports_is_waited_for_beside_a_newer_one(fleet):
+    quiet = Reporter(fleet, "a", fleet.revision)
+    quiet.origin["holds_reports"] = True
+    quiet.beat()
+    newer = Reporter(fleet, "a", fleet.revision)
+    with fleet.testing("it") as run:
+        held = quiet.hits("one")
+    newer.beat()
+    assert problems(fleet, run) == "a has stayed silent"
+    quiet.deliver({**held, "has_ended": True, "until": newer.report(is_heartbeat=True)["until"]})
+    assert fleet.functions("it") == {"one"}
+
+
 def test_a_service_is_waited_for_until_it_is_forgotten(fleet):
     fleet.write({"pawmark.toml": "[services.c]"})
     a, b = services(fleet)

@@ -76,6 +76,7 @@ def test_a_service_outlasts_its_collector_and_leaves_its_last_reports_in_a_file(
 
 
 def test_uncommitted_changes_and_files_outside_the_repository_count(fleet):
+    fleet.write({"../outside/two.txt": "2" * 5_000_000})
     fleet.edit("echo 3 > one.txt; find .git -type f | sort > ../before")
     fleet.serve()
     run_tests(fleet, fleet.service("app", "python app.py"))
@@ -102,9 +103,11 @@ def test_a_named_test_of_services_is_skipped_until_it_or_they_change(fleet):
     assert "every test runs" in fleet.shell("pawmark test ask --services -- true").err
     fleet.serve()
     fleet.env["URL"] = fleet.service("app", "python app.py").url
+    fleet.api("/tests", tests=[{"name": "ask", "steps": ["Ask"]}])
     assert "no record yet" in fleet.shell(line).err
     assert "nothing changed" in fleet.shell(line).err
-    assert "its description or its steps changed" in fleet.shell(f"{line} again").err
+    assert "its command changed" in fleet.shell(f"{line} again").err
+    assert fleet.api("/tests")["tests"][0]["steps"] == ["Ask"]
     fleet.edit("echo 'exit(3)' > ask.py")
     result = fleet.shell(f"{line} again")
     assert (result.code, "ask.py changed" in result.err) == (3, True)

@@ -103,28 +103,45 @@ def test_a_driver_also_runs_what_the_running_services_have_changed(fleet):
     assert (fleet.due(), fleet.due("running=true").keys()) == ({}, {"home"})
 
 
+def test_a_rerun_of_one_test_does_not_explain_a_new_file_for_the_others(fleet):
+    record(fleet, home=[("a", "home")], pay=[("a", "pay")])["a"].send(has_ended=True)
+    fleet.write({"a/plugin.py": "X = 1"})
+    fleet.revision = fleet.commit()
+    record(fleet, home=[("a", "home"), ("a", {"kind": "load", "file": "/srv/a/plugin.py"})])
+    assert fleet.due() == {"pay": "a/plugin.py appeared"}
+
+
+def test_a_branch_is_no_revision(fleet):
+    fleet.revision = "HEAD"
+    record(fleet, home=[("a", "home")])
+    assert "a ran HEAD, which may have moved" in fleet.due()["home"]
+
+
 def test_pruning_keeps_the_tests_that_are_about_a_path_and_one_that_runs_it(fleet):
-    through = [("setup", True), ("a", "home"), ("setup", False), ("a", "offers"), ("a", "search")]
-    tests = {"Home": [("a", "home")], "The offers": through, "Pay": [*through, ("a", "pay")]}
-    record(fleet, **tests, Slow=through, Quick=through)
-    minutes = {"Home": 1, "The offers": 3, "Pay": 5, "Slow": 9, "Quick": 2}
+    unmarked = [("a", "offers"), ("a", "search")]
+    marked = [("setup", True), ("a", "home"), ("setup", False), ("a", "search")]
+    tests = {"Home": [("a", "home"), ("a", "offers")], "The offers": unmarked}
+    record(fleet, **tests, Pay=[*marked, ("a", "pay")], Log=marked, Slow=unmarked, Quick=unmarked)
+    minutes = {"Home": 1, "The offers": 3, "Pay": 4, "Log": 1, "Slow": 9, "Quick": 2}
     fleet.api("/tests", tests=[{"name": name, "minutes": it} for name, it in minutes.items()])
     proposals = {it["function"]: it["about"] for it in fleet.api("/pruning")["proposals"]}
-    assert proposals == {"home": ["Home"], "offers": ["The offers"], "search": []}
+    assert proposals == {"home": ["Home"], "offers": ["The offers"], "search": ["Log", "Pay"]}
 
     fleet.write({"pawmark-pruning.toml": "# Ask the team first.\n"})
     assert "Proposals" not in fleet.manual("prune", "--accept").out
     assert "# Ask the team first." in (fleet.root / "pawmark-pruning.toml").read_text()
-    for function, due in {"home": "Home", "offers": "The offers", "search": "Quick"}.items():
-        assert fleet.due_after("a/app.py", f"{function} 1", "2") == {due}
-    assert len(fleet.due_after("a/app.py", "home 1", "2", "prune=false")) == 5
-    assert len(fleet.due_after("a/app.py", "def pay", "X = 1\ndef pay")) == 5
+    for function, due in {"home": {"Home"}, "search": {"Log", "Pay"}}.items():
+        assert fleet.due_after("a/app.py", f"{function} 1", "2") == due
+    assert len(fleet.due_after("a/app.py", "home 1", "2", "prune=false")) == 3
+    assert len(fleet.due_after("a/app.py", "def pay", "X = 1\ndef pay")) == 6
+    fleet.api("/pruning", rules=[{"file": "a/app.py", "function": "search"}])
+    assert fleet.due_after("a/app.py", "search 1", "2") == {"Log"}
     fleet.edit("sed -i 's/offers 1/2/' a/app.py")
     out = fleet.manual("retest").out
     assert out.startswith(
-        "1 test to repeat, 1 unaffected, 3 pruned; that saves 17 min of 20 min (85%)"
+        "1 test to repeat, 2 unaffected, 3 pruned; that saves 17 min of 20 min (85%)"
     )
-    assert "Left out by pruning:\n  Pay\n" in out
+    assert "Left out by pruning:\n  Home\n" in out
     fleet.api("/pruning/remove", file="a/app.py", function="offers")
     assert len(fleet.due()) == 4
     fleet.write({"pawmark-pruning.toml": "[[prune]]\nfile = 'a'\nfuncton = 'b'"})

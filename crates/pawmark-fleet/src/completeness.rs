@@ -41,6 +41,8 @@ impl Ledger {
     pub(crate) fn end_of(&self, instance: &Instance) -> Time {
         if instance.has_ended || instance.is_forgotten {
             return instance.heard;
+        } else if instance.origin.holds_reports {
+            return Time::MAX;
         }
         let others = self.instances.values().map(|other| &other.origin);
         let starts = others.filter(|it| it.service == instance.origin.service).map(|it| it.started);

@@ -23,6 +23,8 @@ const TEST_FOLDERS: &[&str] = &["__tests__", "androidTest", "test", "tests"];
 
 /// A bundler writes these anew for any change of its sources, which count on their own.
 const BUNDLED: &[&str] = &["*.cjs", "*.html", "*.js", "*.map", "*.mjs"];
+const BUNDLE_FOLDERS: &[&str] =
+    &[".next", ".nuxt", ".output", ".svelte-kit", "build", "dist", "out", "target"];
 
 pub fn name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
@@ -45,7 +47,7 @@ pub fn is_test(path: &str) -> bool {
 }
 
 pub fn is_bundled(path: &str) -> bool {
-    matches_any(BUNDLED, name(path))
+    matches_any(BUNDLED, name(path)) && path.split('/').any(|it| BUNDLE_FOLDERS.contains(&it))
 }
 
 pub fn is_within(path: &str, folder: &str) -> bool {

@@ -22,6 +22,6 @@ pub use self::instance::Instance;
 pub use self::ledger::{Changed, Ledger};
 pub use self::proposals::Proposal;
 pub use self::pruning::Rule;
-pub use self::reasons::Judge;
+pub use self::reasons::{COMMAND_CLIENT, Judge};
 pub use self::run::{Run, Step, Verdict};
 pub use self::selection::{Choice, Policy, Selection};

@@ -9,6 +9,7 @@ use crate::footprint::Standing;
 use crate::kinds;
 use crate::pruning::Rule;
 use crate::reasons::Judge;
+use crate::run::Run;
 
 /// A path is shared if half of all tests cross it, and at least this many.
 const LEAST_CROSSINGS: usize = 4;
@@ -49,7 +50,7 @@ impl Judge<'_> {
             }
         }
         crossings.retain(|(file, function), _| !rules.iter().any(|it| it.covers(file, function)));
-        let proposal = |((file, function), tests)| propose(file, function, &tests, latest.len());
+        let proposal = |((file, function), tests)| propose(file, function, &tests, &latest);
         let mut proposals: Vec<Proposal> = crossings.into_iter().filter_map(proposal).collect();
         proposals.sort_by_key(|proposal| std::cmp::Reverse(proposal.tests));
         proposals
@@ -60,9 +61,9 @@ fn propose(
     file: String,
     function: String,
     tests: &BTreeMap<&str, Standing>,
-    total: usize,
+    latest: &BTreeMap<&str, &Run>,
 ) -> Option<Proposal> {
-    let count = tests.len();
+    let (count, total) = (tests.len(), latest.len());
     let in_setup = tests.values().filter(|standing| **standing == Standing::Setup).count();
     let setup = in_setup >= 2 && 2 * in_setup >= count;
     if !setup && (count < LEAST_CROSSINGS || 2 * count < total) {
@@ -70,9 +71,13 @@ fn propose(
     }
     let stem = kinds::name(&file).split('.').next().unwrap_or_default();
     let subject: BTreeSet<String> = words(&function).chain(words(stem)).collect();
-    let is_about = |(test, standing): &(&&str, &Standing)| match setup {
-        true => **standing == Standing::Own,
-        false => words(test).any(|word| subject.contains(&word)),
+    // A test that marks its set-up has said what it only passes through.
+    let is_about = |(test, standing): &(&&str, &Standing)| {
+        if setup || latest[**test].steps.iter().any(|step| step.setup) {
+            **standing == Standing::Own
+        } else {
+            words(test).any(|word| subject.contains(&word))
+        }
     };
     let about: Vec<String> = tests.iter().filter(is_about).map(|it| it.0.to_string()).collect();
     let why = match setup {

@@ -18,6 +18,9 @@ use crate::run::Run;
 /// This client reports the files of its own tests.
 const DRIVER: &str = "playwright";
 
+/// This one reports the files on a test's command line, which may not be all that it uses.
+pub const COMMAND_CLIENT: &str = "command";
+
 #[derive(Clone, Debug)]
 pub struct Reason {
     pub change: Change,
@@ -30,8 +33,8 @@ pub struct Reason {
 struct Knowledge {
     /// The folders of its services.
     folders: BTreeSet<String>,
-    /// What services loaded or read.
-    served: BTreeSet<String>,
+    /// What services loaded or read, with the comparisons that start from their revisions.
+    served: BTreeMap<String, BTreeSet<*const Comparison>>,
     /// By client: what it loaded or read, and whether that has probes.
     clients: BTreeMap<String, BTreeMap<String, bool>>,
     /// The folders of JVM sources from which a service or a client loaded classes, with that client.
@@ -66,7 +69,8 @@ impl<'run> Judge<'run> {
         for instance in instances.values() {
             judge.learn(&instance.origin, None, instance.sites.values());
         }
-        for (name, client) in latest.values().flat_map(|run| &run.clients) {
+        let clients = latest.values().flat_map(|run| &run.clients);
+        for (name, client) in clients.filter(|(name, _)| *name != COMMAND_CLIENT) {
             judge.learn(&client.origin, Some(name), client.sites.all().map(|(site, _)| site));
         }
         judge
@@ -92,7 +96,13 @@ impl<'run> Judge<'run> {
                         let known = knowledge.clients.entry(name.clone()).or_default();
                         *known.entry(path.clone()).or_default() |= has_probes;
                     }
-                    None => _ = knowledge.served.insert(path.clone()),
+                    None => {
+                        _ = knowledge
+                            .served
+                            .entry(path.clone())
+                            .or_default()
+                            .insert(Rc::as_ptr(&comparison))
+                    }
                 }
                 if has_probes && let Some(root) = places::source_root(&comparison.old, path) {
                     knowledge.source_roots.insert((root.into(), client.cloned()));
@@ -213,8 +223,7 @@ impl<'run> Judge<'run> {
                 changes.extend((!is_handed_on).then(|| whole(path, difference.verb())));
             }
         }
-        let is_built =
-            places::in_checkout(&site.file, part.origin).is_some() && kinds::is_bundled(&site.file);
+        let is_built = places::in_checkout(&site.file, part.origin).is_some_and(kinds::is_bundled);
         let is_unversioned =
             if site.kind == Kind::Read { !place.is_exact } else { place.paths.is_empty() };
         if let Some(digest) = site.digest.as_ref().filter(|_| is_unversioned && !is_built)
@@ -244,9 +253,15 @@ impl<'run> Judge<'run> {
         };
         let has_no_driver = run.is_manual || run.clients.contains_key(DRIVER);
         let is_explained = |path: &str, difference: Difference| {
-            let is_used =
-                knowledge.served.contains(path) || self.in_clients(view, run, path).count() > 0;
-            let is_code = Family::of(path).is_some();
+            let users = knowledge.served.get(path);
+            let is_used = users.is_some() || self.in_clients(view, run, path).count() > 0;
+            // A later revision may use a file only because of this very change.
+            let was_used = users.is_some_and(|it| it.contains(&Rc::as_ptr(comparison)));
+            let is_followed = || match difference {
+                Difference::Added => false,
+                Difference::Removed if Family::of(path).is_none() => false,
+                _ => was_used || is_used && !comparison.impact().is_discoverable(path),
+            };
             let sources =
                 if difference == Difference::Added { &comparison.new } else { &comparison.old };
             let is_probed_root = |root: &str| {
@@ -259,10 +274,10 @@ impl<'run> Judge<'run> {
                     && !comparison.impact().is_discoverable(path)
             };
             !kinds::is_build_file(path)
-                && (is_used && (is_code || difference == Difference::Modified)
+                && (is_followed()
                     || kinds::is_paperwork(path)
                     || has_no_driver && kinds::is_test(path)
-                    || !is_used && is_idle())
+                    || is_idle())
         };
         let changes = comparison.changes.iter();
         let open = changes.filter(|(path, it)| is_mine(path) && !is_explained(path, **it));

@@ -108,6 +108,7 @@ impl Judge<'_> {
             _ if (&run.test.description, &run.test.steps) != (&test.description, &test.steps) => {
                 Err(("changed", "its description or its steps changed".into()))
             }
+            _ if run.test.command != test.command => Err(("launch", "its command changed".into())),
             (_, (State::Complete, _)) => {
                 self.reasons(run, &self.ledger.footprint(run)).map_err(|why| incomplete(&why))
             }

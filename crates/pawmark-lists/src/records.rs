@@ -137,7 +137,13 @@ fn add<'table>(
     let preconditions = own(Role::Preconditions).map(|text| format!("Preconditions: {text}"));
     let paragraphs: Vec<&str> =
         own(Role::Description).into_iter().chain(preconditions.as_deref()).collect();
-    let test = Test { name: name.into(), description: paragraphs.join("\n\n"), steps, minutes };
+    let test = Test {
+        name: name.into(),
+        description: paragraphs.join("\n\n"),
+        steps,
+        minutes,
+        ..Test::default()
+    };
     records.push(Record { test, line });
     Ok(())
 }

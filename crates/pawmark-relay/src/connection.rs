@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::io::{BufRead, BufReader, Read, Write};
+use std::os::unix::fs::MetadataExt;
 use std::os::unix::net::UnixStream;
 
 use pawmark_report::{Hits, Kind, Message, Site, digest, now};
@@ -116,13 +117,22 @@ fn examined(mut site: Site) -> Option<Site> {
     if let Ok(Ok(real)) = fs::canonicalize(&site.file).map(|it| it.into_os_string().into_string()) {
         site.file = real;
     }
-    let is_small =
-        || fs::metadata(&site.file).is_ok_and(|it| it.is_file() && it.len() <= MAX_HASHED_BYTES);
-    if site.digest.is_none()
-        && matches!(site.kind, Kind::Load | Kind::Whole | Kind::Read)
-        && is_small()
-    {
-        site.digest = fs::read(&site.file).ok().map(|bytes| digest(&bytes));
+    if site.digest.is_none() && site.kind != Kind::Write && site.kind != Kind::Function {
+        site.digest = fingerprint(&site.file);
     }
     (!is_system(&site.file) && !site.file.contains("/.pawmark/")).then_some(site)
+}
+
+/// Of a regular file. A large one is known by its size and its date.
+pub fn fingerprint(path: &str) -> Option<String> {
+    let status = fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
+    if status.len() > MAX_HASHED_BYTES {
+        return Some(format!(
+            "{} bytes of {}.{}",
+            status.len(),
+            status.mtime(),
+            status.mtime_nsec()
+        ));
+    }
+    fs::read(path).ok().map(|bytes| digest(&bytes))
 }

@@ -71,6 +71,17 @@ impl Checkout {
         self.resolve(revision, "tree")
     }
 
+    pub fn commit(&self, revision: &str) -> Option<String> {
+        self.resolve(revision, "commit")
+    }
+
+    /// Whether a name is a hash, a tag or from `git describe`, and so means the same later.
+    pub fn is_fixed(&self, name: &str) -> bool {
+        let hash = name.rsplit("-g").next().unwrap_or(name);
+        hash.len() >= 7 && hash.bytes().all(|byte| byte.is_ascii_hexdigit())
+            || self.tree(&format!("refs/tags/{name}")).is_some()
+    }
+
     /// The working tree, with the files that are neither tracked nor ignored.
     pub fn snapshot(&self) -> Result<Revision, String> {
         let head = self.resolve("HEAD", "commit");

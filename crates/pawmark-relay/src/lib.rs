@@ -15,6 +15,7 @@ mod tally;
 
 use std::io::Write;
 
+pub use self::connection::fingerprint;
 pub use self::destination::{FINISHED, INBOX, UNFINISHED};
 pub use self::relay::{Relay, Running};
 pub use self::settings::{Export, Settings};

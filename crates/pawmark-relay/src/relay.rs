@@ -132,6 +132,7 @@ impl Shared {
             revision: settings.find_revision(),
             machine: crate::machine(),
             by_class: settings.by_class,
+            holds_reports: settings.export == Export::Memory,
             ..Origin::default()
         };
         let heartbeat = if settings.export == Export::File { SECOND } else { BATCH };

@@ -40,7 +40,10 @@ impl Settings {
     pub(crate) fn find_revision(&self) -> Revision {
         let checkout = self.checkout.as_ref().map(|it| it.root.to_string_lossy().into_owned());
         let found = match (&self.revision, &self.checkout) {
-            (Some(id), _) => Ok(Revision { id: id.clone(), ..Revision::default() }),
+            (Some(name), checkout) => {
+                let commit = checkout.as_ref().and_then(|checkout| checkout.commit(name));
+                Ok(Revision { id: commit.unwrap_or_else(|| name.clone()), ..Revision::default() })
+            }
             (None, Some(checkout)) => checkout.snapshot(),
             (None, None) => Err("it is not in a git checkout; set PAWMARK_REVISION".into()),
         };

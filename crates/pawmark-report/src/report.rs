@@ -29,6 +29,8 @@ pub struct Origin {
     pub machine: String,
     /// Its functions count by their classes.
     pub by_class: bool,
+    /// It holds its reports until it ends, so its silence says nothing.
+    pub holds_reports: bool,
     pub started: Time,
 }
 

@@ -10,4 +10,7 @@ pub struct Test {
     pub steps: Vec<String>,
     /// The effort of one run. Without it, the latest run's duration counts.
     pub minutes: Option<f64>,
+    /// What `pawmark test` last ran under its name.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub command: String,
 }

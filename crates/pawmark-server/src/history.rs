@@ -4,11 +4,10 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::{fs, io};
 
 use pawmark_fleet::{Comparison, Difference, History, Ledger};
 use pawmark_relay::git::{Blobs, Checkout};
-use pawmark_report::{Origin, Revision, digest, now};
+use pawmark_report::{Origin, Revision, now};
 use pawmark_source::Tree;
 
 use crate::workspace::{Home, Settings};
@@ -155,11 +154,17 @@ impl<'query> Repositories<'query> {
         let checkout =
             |folder: &PathBuf| self.checkouts.get(folder.clone(), || Checkout::find(folder));
         let mut checkouts = folders.iter().filter_map(checkout);
-        checkouts.find(|it| self.tree(it, Some(&revision.id)).is_ok()).ok_or_else(|| match revision.base {
-            Some(_) => format!("{service} ran with uncommitted changes that are not on this machine"),
+        let id = &revision.id;
+        Err(match checkouts.find(|it| self.tree(it, Some(id)).is_ok()) {
+            Some(checkout) if checkout.is_fixed(id) => return Ok(checkout),
+            Some(_) => {
+                format!("{service} ran {id}, which may have moved; give it a commit or a tag")
+            }
+            None if revision.base.is_some() => {
+                format!("{service} ran with uncommitted changes that are not on this machine")
+            }
             None => format!(
-                "no repository here has {}, which {service} ran; fetch it, or give its repository in pawmark.toml",
-                revision.id
+                "no repository here has {id}, which {service} ran; fetch it, or give its repository in pawmark.toml"
             ),
         })
     }
@@ -210,12 +215,7 @@ impl History for Repositories<'_> {
     }
 
     fn differs(&self, machine: &str, path: &str, known: &str) -> bool {
-        // A pipe would block.
-        let read = || match fs::metadata(path)?.is_file() {
-            true => fs::read(path),
-            false => Err(io::ErrorKind::InvalidInput.into()),
-        };
-        let present = || self.digests.get(path.into(), || read().ok().map(|bytes| digest(&bytes)));
+        let present = || self.digests.get(path.into(), || pawmark_relay::fingerprint(path));
         machine == self.machine && path.starts_with('/') && present().is_none_or(|it| it != known)
     }
 }

@@ -49,8 +49,15 @@ impl Collector {
                 let lags = &mut lock(&self.intake).lags;
                 let least = lags.entry(report.instance.clone()).or_insert(lag);
                 *least = lag.min(*least);
-                // A lag below zero cannot be the time on the way.
-                shift(report, if *least < 0 || *least > LEAST_SKEW { *least } else { 0 });
+                if (0..=LEAST_SKEW).contains(least) {
+                    // It is the time on the way, or the clock is behind. The hits count either way.
+                    report
+                        .hits
+                        .iter_mut()
+                        .for_each(|hits| hits.to = hits.to.saturating_add(*least));
+                } else {
+                    shift(report, *least);
+                }
             }
             if report.until > now() + LEAST_SKEW {
                 report.until = now();

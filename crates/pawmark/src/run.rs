@@ -24,7 +24,7 @@ pub fn run(
     if arguments.services {
         privileges.renounce();
         let project = Project::find(environment.clone())?;
-        finish(fleet::drive(project, &invocation, arguments.all, granularity)?, json);
+        finish(fleet::drive(project, &invocation, arguments.all, granularity), json);
     } else if named::is_inside_run(environment) {
         privileges.renounce();
         process::exit_like(match &invocation.test {

@@ -9,7 +9,7 @@ use pawmark_report::Test;
 
 fn test(name: &str, description: &str, steps: &[&str], minutes: Option<f64>) -> Test {
     let steps = steps.iter().map(|step| step.to_string()).collect();
-    Test { name: name.into(), description: description.into(), steps, minutes }
+    Test { name: name.into(), description: description.into(), steps, minutes, ..Test::default() }
 }
 
 #[track_caller]

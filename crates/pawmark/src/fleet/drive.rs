@@ -9,9 +9,9 @@ use pawmark_engine::project::Project;
 use pawmark_engine::run::Finished;
 use pawmark_engine::summary::Summary;
 use pawmark_engine::{kit, process, say};
-use pawmark_fleet::{Choice, Selection};
+use pawmark_fleet::{COMMAND_CLIENT, Choice, Selection};
 use pawmark_relay::git::Checkout;
-use pawmark_report::{Kind, Site, Work, digest};
+use pawmark_report::{Kind, Site, Work};
 use serde_json::{Value, json};
 
 use super::link::{Link, with_query};
@@ -21,9 +21,6 @@ use crate::arguments::Granularity;
 
 const SKIP_VARIABLE: &str = "PAWMARK_SKIP";
 const BAGGAGE_VARIABLE: &str = "PAWMARK_BAGGAGE";
-
-/// The client that stands for the command of a named test.
-const COMMAND_CLIENT: &str = "command";
 
 struct Driver {
     project: Project,
@@ -38,22 +35,17 @@ pub fn drive(
     invocation: &Invocation,
     all: bool,
     granularity: Option<Granularity>,
-) -> anyhow::Result<Finished> {
+) -> Finished {
     let environment = project.environment.clone();
-    let mut driver = match Driver::connect(project, invocation, all, granularity) {
-        Ok(driver) => driver,
-        Err(why) => {
-            say(format_args!("every test runs, and nothing is recorded: {why:#}"));
-            return Ok(Finished {
-                status: process::replace_with(invocation, &environment),
-                summary: None,
-            });
-        }
-    };
-    match &invocation.test {
+    let run = |mut driver: Driver| match &invocation.test {
         Some(name) => driver.run_one(name, invocation),
         None => driver.run_all(invocation),
-    }
+    };
+    // An error can only come before the command has started.
+    Driver::connect(project, invocation, all, granularity).and_then(run).unwrap_or_else(|why| {
+        say(format_args!("every test runs, and nothing is recorded: {why:#}"));
+        Finished { status: process::replace_with(invocation, &environment), summary: None }
+    })
 }
 
 impl Driver {
@@ -68,12 +60,12 @@ impl Driver {
         environment.set(COLLECTOR_VARIABLE, &address.url);
         environment.set(TOKEN_VARIABLE, &address.token);
         if let Some(name) = &invocation.test {
-            // A changed description makes a test due.
-            let description = Invocation { test: None, ..invocation.clone() }.name();
-            link.post(
-                "/api/tests",
-                json!({ "tests": [{ "name": name, "description": description }] }),
-            )?;
+            let list: Value = link.get("/api/tests")?;
+            let known = items(&list, "tests").iter().find(|test| test["name"] == name.trim());
+            let mut test = known.cloned().unwrap_or_else(|| json!({ "name": name }));
+            test.as_object_mut().map(|fields| fields.remove("last"));
+            test["command"] = Invocation { test: None, ..invocation.clone() }.name().into();
+            link.post("/api/tests", json!({ "tests": [test] }))?;
         }
         let by = |it| if it == Granularity::Function { "function" } else { "class" };
         let mut query = vec![("running", "true".to_string())];
@@ -97,7 +89,7 @@ impl Driver {
         let file = |word| {
             let path =
                 self.project.folder.join(word).canonicalize().ok().filter(|it| it.is_file())?;
-            let digest = Some(digest(&std::fs::read(&path).ok()?));
+            let digest = pawmark_relay::fingerprint(path.to_str()?);
             Some(Site { digest, ..Site::of(Kind::Whole, path.to_str()?) })
         };
         let sites = invocation.command.iter().filter_map(file).collect();
