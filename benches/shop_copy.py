@@ -15,7 +15,8 @@ from typing import Any
 from maven import PAWMARK
 
 EXAMPLE = Path(__file__).resolve().parent.parent / "examples" / "shop"
-PORTS = ["WEB_PORT", "CATALOG_PORT", "ORDERS_PORT", "SHIPPING_PORT", "COLLECTOR_PORT"]
+SERVICE_PORTS = ["WEB_PORT", "CATALOG_PORT", "ORDERS_PORT", "SHIPPING_PORT"]
+PORTS = [*SERVICE_PORTS, "COLLECTOR_PORT"]
 SEPARATOR = " \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} "
 
 
@@ -31,6 +32,11 @@ def outcomes(suite: dict[str, Any], above: list[str]) -> Iterator[tuple[str, boo
         yield SEPARATOR.join([*above, spec["title"]]), spec["ok"]
     for inner in suite.get("suites", []):
         yield from outcomes(inner, [*above, inner["title"]])
+
+
+def listens(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 class Shop:
@@ -61,9 +67,14 @@ class Shop:
         start, env = time.perf_counter(), {**self.variables, **variables}
         with subprocess.Popen("./start", cwd=self.root, env=env, stdout=subprocess.PIPE) as shop:
             try:
+                # The shop itself looks too seldom for a timing.
+                for name in SERVICE_PORTS:
+                    while shop.poll() is None and not listens(int(env[name])):
+                        time.sleep(0.003)
+                seconds = time.perf_counter() - start
                 if not (shop.stdout and shop.stdout.readline()):
                     raise RuntimeError("the shop did not start")
-                yield time.perf_counter() - start
+                yield seconds
             finally:
                 shop.terminate()
 

@@ -14,7 +14,10 @@ from pathlib import Path
 
 from shop_copy import Shop
 
+# The whole suite is one test, so the browser is not watched.
+SERVICES_ONLY = "socket, services only"
 STRATEGIES = {
+    SERVICES_ONLY: {},
     "socket": {},
     "socket, by class": {"PAWMARK_GRANULARITY": "class"},
     "socket, one by one": {"PAWMARK_ONE_BY_ONE": "1"},
@@ -23,18 +26,27 @@ STRATEGIES = {
     "memory": {"PAWMARK_EXPORT": "memory"},
 }
 NONE = "none"
+DRIVERS = {NONE: [], SERVICES_ONLY: ["pawmark", "test", "all", "--services", "--"]}
+DRIVER = ["pawmark", "run", "--services", "--"]
+# Without OpenTelemetry, one start is too short to be timed alone.
+QUICK_STARTS = 5
 
 
 def measure(shop: Shop, has_telemetry: bool, strategy: str) -> tuple[float, float]:
-    shutil.rmtree(shop.root / ".pawmark", ignore_errors=True)
     variables = STRATEGIES.get(strategy, {"SHOP_PLAIN": "1"})
-    with shop.running(SHOP_TELEMETRY="1" if has_telemetry else "", **variables) as start_up:
-        run = shop.test([] if strategy == NONE else ["pawmark", "run", "--services", "--"], [])
+    starts, count = [], 1 if has_telemetry else QUICK_STARTS
+    for turn in range(count):
+        shutil.rmtree(shop.root / ".pawmark", ignore_errors=True)
+        with shop.running(SHOP_TELEMETRY="1" if has_telemetry else "", **variables) as start_up:
+            starts.append(start_up)
+            if turn == count - 1:
+                run = shop.test(DRIVERS.get(strategy, DRIVER), [])
     if run.failed or not run.passed:
         sys.exit(f"with {strategy}, these failed: {run.failed}")
-    if strategy != NONE and shop.manual("retest")["skipped"] != len(run.passed):
+    records = 1 if strategy == SERVICES_ONLY else len(run.passed)
+    if strategy != NONE and shop.manual("retest")["skipped"] != records:
         sys.exit(f"with {strategy}, not every test has a complete record")
-    return start_up, run.seconds
+    return statistics.median(starts), run.seconds
 
 
 def main() -> None:

@@ -28,7 +28,12 @@ def start() -> None:
 
 
 def install() -> None:
-    from _pawmark.service import events, libraries, loading, outbox, relay, scopes
+    # Containers often turn bytecode off, and compiling the adapter would be most of its start-up.
+    was_off, sys.dont_write_bytecode = sys.dont_write_bytecode, False
+    try:
+        from _pawmark.service import events, libraries, loading, outbox, relay, scopes
+    finally:
+        sys.dont_write_bytecode = was_off
 
     sender = outbox.Outbox(relay.find())
     sender.follow_process()
