@@ -168,6 +168,18 @@ async function retest() {
   await shows("#rules", "shop/app.py");
 }
 
+async function readVerdicts() {
+  await view("In vivo");
+  await shows("#bindings", "Matches nothing");
+  await page.locator(".cause summary").click();
+  await shows(".cause summary", `6 times ${HOSTILE}`);
+  await expect(page.locator(".cause pre")).toBeVisible();
+  await look("invivo");
+  await button("Clear").click();
+  await page.getByRole("dialog").getByRole("button", { name: "Clear" }).click();
+  await expect(page.locator("#no-bindings")).toBeVisible();
+}
+
 async function handleMany() {
   await view("Tests");
   await upload(Array.from({ length: 2000 }, (_, number) => `case ${number}\n`).join(""));
@@ -201,6 +213,7 @@ async function main() {
         forgetAService,
         prune,
         retest,
+        readVerdicts,
         handleMany,
       ]) {
         await part();

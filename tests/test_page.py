@@ -10,6 +10,22 @@ from reports import Reporter, module
 
 HOSTILE = """=<img src=x onerror="document.title='taken'"> & #?%2 </a>"""
 RECORDED = {"open home": [], "pay by card": ["pay"], "search": ["find"], "sort results": ["find"]}
+NOTHING = {"passed": 0, "failed": 0, "inconclusive": 0, "skipped": {}, "reasons": {}, "causes": []}
+STACK = f"java.lang.AssertionError: {HOSTILE}\n\tat shop.Checks.neverOversells(Checks.java:12)"
+BINDINGS = [
+    {"method": "shop.Cart#total", "test": "shop.Checks#addsUp", "instances": 0, **NOTHING},
+    {
+        "method": "shop.Stock#sell(shop.Item, int)",
+        "test": "shop.Checks#neverOversells",
+        "instances": 1,
+        "passed": 1200,
+        "failed": 3,
+        "inconclusive": 1,
+        "skipped": {"seen": 40_000, "torn": 7},
+        "reasons": {"the test tried to write a file": 1},
+        "causes": [{"cause": "3fa9c2d41b07", "message": HOSTILE, "stack": STACK, "count": 3, "has_state": True}],
+    },
+]
 
 
 def test_a_tester_works_through_the_page(scratch):
@@ -28,6 +44,8 @@ def test_a_tester_works_through_the_page(scratch):
             with fleet.testing(name, manual=True) as run:
                 shop.hit("home", *functions, run=run)
         Reporter(fleet, "mail", revision).send(has_ended=True)
+        for instance in "one", "two":
+            fleet.api(f"/invivo/instances/{instance}", bindings=BINDINGS)
 
         variables = {
             "NODE_PATH": str(modules),

@@ -7,10 +7,11 @@ use std::{env, fs};
 
 const CTEST_HOOK: &str = "src/shims/ctest/hook.c";
 
-const AGENT_SOURCES: [&str; 6] = [
+const AGENT_SOURCES: [&str; 7] = [
     "../pawmark-jvmti",
     "../pawmark-classfile/src",
     "../pawmark-core/src",
+    "../pawmark-invivo/src",
     "../pawmark-report/src",
     "../../adapters/jvm",
     "../../Cargo.lock",

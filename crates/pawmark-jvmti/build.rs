@@ -7,14 +7,15 @@ use std::{env, fs, io};
 const SOURCES: &str = "../../adapters/jvm";
 
 /// A JVM is given only the helpers of its mode.
-const TABLES: [(&str, &str); 3] = [
+const TABLES: [(&str, &str); 4] = [
     ("HELPERS", "java/pawmark"),
     ("ADAPTERS", "pawmark"),
     ("SERVICE_HELPERS", "java/pawmark/service"),
+    ("INVIVO_HELPERS", "java/pawmark/invivo"),
 ];
 
 fn main() -> io::Result<()> {
-    for folder in ["agent", "frameworks", "service", "stubs"] {
+    for folder in ["agent", "frameworks", "invivo", "service", "stubs"] {
         println!("cargo::rerun-if-changed={SOURCES}/{folder}");
     }
     println!("cargo::rerun-if-env-changed=JAVAC");
@@ -26,12 +27,20 @@ fn main() -> io::Result<()> {
     fs::create_dir_all(&classes)?;
     let javac = env::var("JAVAC").unwrap_or_else(|_| "javac".into());
     let status = Command::new(&javac)
-        .args(["--release", "8", "-Xlint:all,-options", "-implicit:none", "-encoding", "UTF-8"])
+        .args([
+            "--release",
+            "8",
+            "-Xlint:all,-options,-serial",
+            "-implicit:none",
+            "-encoding",
+            "UTF-8",
+        ])
         .args(["-sourcepath".as_ref(), sources.join("stubs").as_os_str()])
         .args(["-d".as_ref(), classes.as_os_str()])
         .args(files(&sources.join("agent/java/pawmark"))?)
         .args(files(&sources.join("frameworks/pawmark"))?)
         .args(files(&sources.join("service/java/pawmark/service"))?)
+        .args(files(&sources.join("invivo/java/pawmark/invivo"))?)
         .status()
         .unwrap_or_else(|error| {
             panic!("cannot run {javac}: {error}. Install JDK 11 or later, or set JAVAC.")

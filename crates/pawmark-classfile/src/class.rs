@@ -7,6 +7,8 @@ use crate::{Refusal, Result};
 const MAGIC: &[u8] = b"\xca\xfe\xba\xbe";
 const PRIVATE: u16 = 0x2;
 const STATIC: u16 = 0x8;
+const FINAL: u16 = 0x10;
+const SYNTHETIC: u16 = 0x1000;
 /// Java 6 brought stack maps.
 const FIRST_WITH_FRAMES: u16 = 50;
 
@@ -116,6 +118,14 @@ impl<'file> Member<'file> {
 
     pub fn is_static(&self) -> bool {
         self.access & STATIC != 0
+    }
+
+    pub fn is_final(&self) -> bool {
+        self.access & FINAL != 0
+    }
+
+    pub fn is_synthetic(&self) -> bool {
+        self.access & SYNTHETIC != 0
     }
 
     pub fn is_constructor(&self) -> bool {

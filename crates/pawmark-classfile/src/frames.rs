@@ -1,15 +1,25 @@
-//! Moves the frames of a stack map along with their code. No frame needs to be computed anew.
+//! Moves the frames of a stack map along with their code.
 
 use crate::reader::{Reader, Writer};
 use crate::{Refusal, Result};
 
-const ONE_ITEM: u8 = 64;
-const ONE_ITEM_FAR: u8 = 247;
-const SAME_FAR: u8 = 251;
-const FULL: u8 = 255;
+pub const ONE_ITEM: u8 = 64;
+pub const ONE_ITEM_FAR: u8 = 247;
+pub const SAME_FAR: u8 = 251;
+pub const FULL: u8 = 255;
 
-const OBJECT: u8 = 7;
-const UNINITIALIZED: u8 = 8;
+pub const OBJECT: u8 = 7;
+pub const UNINITIALIZED: u8 = 8;
+
+/// Reads how a frame starts: a kind that is followed by a distance, and that distance.
+pub fn head(reader: &mut Reader) -> Result<(u8, usize)> {
+    match reader.u8()? {
+        kind @ ..ONE_ITEM => Ok((SAME_FAR, kind.into())),
+        kind @ ONE_ITEM..128 => Ok((ONE_ITEM_FAR, (kind - ONE_ITEM).into())),
+        kind @ ONE_ITEM_FAR.. => Ok((kind, reader.u16()?.into())),
+        _ => Err(Refusal::Malformed),
+    }
+}
 
 /// Frames in the order of their offsets.
 #[derive(Default)]
@@ -36,8 +46,13 @@ impl Frames {
 
     /// A frame that needs no locals, and has an object of this class on the stack.
     pub fn add_handler(&mut self, offset: usize, class: [u8; 2]) -> Result<()> {
+        self.add_full(offset, &[0, 0, 0, 1, OBJECT, class[0], class[1]])
+    }
+
+    /// `types` holds the locals and the stack, each after their count.
+    pub fn add_full(&mut self, offset: usize, types: &[u8]) -> Result<()> {
         self.begin(FULL, offset)?;
-        self.bytes.extend([0, 0, 0, 1, OBJECT, class[0], class[1]]);
+        self.bytes.extend(types);
         Ok(())
     }
 
@@ -48,12 +63,7 @@ impl Frames {
     ) -> Result<()> {
         let (reader, mut next) = (&mut Reader::new(table), 0);
         for _ in 0..reader.u16()? {
-            let (kind, distance) = match reader.u8()? {
-                kind @ ..ONE_ITEM => (SAME_FAR, kind.into()),
-                kind @ ONE_ITEM..128 => (ONE_ITEM_FAR, (kind - ONE_ITEM).into()),
-                kind @ ONE_ITEM_FAR.. => (kind, usize::from(reader.u16()?)),
-                _ => return Err(Refusal::Malformed),
-            };
+            let (kind, distance) = head(reader)?;
             self.begin(kind, moved(next + distance)?)?;
             next += distance + 1;
             match kind {

@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::class::Class;
 use crate::code::Code;
-use crate::opcodes::{ALOAD, ASTORE, CHECKCAST, INVOKESTATIC, LDC_W};
+use crate::opcodes::{ALOAD, ASTORE, CHECKCAST, INVOKESTATIC, LDC_W, RETURN};
 use crate::pool::{Additions, METHOD};
 use crate::splice::Splice;
 
@@ -25,6 +25,9 @@ pub enum Call {
     Instead(&'static str, &'static [u8]),
     /// Its result, of the named class, replaces the last of the locals.
     Replace(&'static str, &'static [u8], &'static str),
+    /// It is first given what the hooked method would return, and its result, of the named class,
+    /// replaces that.
+    Returns(&'static str, &'static [u8], &'static str),
 }
 
 impl Call {
@@ -48,7 +51,9 @@ pub fn hook(bytes: &[u8], helpers: &str, hooks: &[&Hook]) -> Result<(Vec<u8>, Ve
             let (name, locals, result) = match *call {
                 Call::Before(name, locals) | Call::After(name, locals) => (name, locals, "V"),
                 Call::Instead(name, locals) => (name, locals, "Z"),
-                Call::Replace(name, locals, _) => (name, locals, OBJECT),
+                Call::Replace(name, locals, _) | Call::Returns(name, locals, _) => {
+                    (name, locals, OBJECT)
+                }
             };
             let mut code = Vec::new();
             for local in locals {
@@ -57,7 +62,8 @@ pub fn hook(bytes: &[u8], helpers: &str, hooks: &[&Hook]) -> Result<(Vec<u8>, Ve
                     slot => code.extend([ALOAD, slot]),
                 }
             }
-            let descriptor = format!("({}){result}", OBJECT.repeat(locals.len()));
+            let parameters = locals.len() + usize::from(matches!(call, Call::Returns(..)));
+            let descriptor = format!("({}){result}", OBJECT.repeat(parameters));
             code.push(INVOKESTATIC);
             code.extend(pool.member(METHOD, helpers, name, &descriptor)?);
             if let Call::Replace(_, [.., slot], kind) = *call {
@@ -66,11 +72,16 @@ pub fn hook(bytes: &[u8], helpers: &str, hooks: &[&Hook]) -> Result<(Vec<u8>, Ve
                 );
             }
             splice.stack = splice.stack.max(locals.len().max(1));
-            splice.may_bail |= matches!(call, Call::Instead(..));
-            if let Call::After(..) = call {
-                (splice.exit, splice.catches) = (code, !method.is_constructor());
-            } else {
-                splice.entry.extend(code);
+            match call {
+                Call::After(..) => (splice.exit, splice.catches) = (code, !method.is_constructor()),
+                Call::Returns(.., kind) => {
+                    splice.exit = [&code[..], &[CHECKCAST], &pool.class(kind)?].concat();
+                }
+                Call::Instead(..) => {
+                    splice.entry.extend(code);
+                    splice.if_true = vec![RETURN];
+                }
+                Call::Before(..) | Call::Replace(..) => splice.entry.extend(code),
             }
         }
         codes.push(Some(splice.apply(&class, &Code::read(code, &class.pool)?, pool)?));

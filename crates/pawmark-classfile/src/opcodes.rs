@@ -1,6 +1,7 @@
 //! The instructions that matter here, and what all of them do to the stack.
 
 pub const NOP: u8 = 0;
+pub const ACONST_NULL: u8 = 1;
 pub const ICONST_1: u8 = 4;
 pub const SIPUSH: u8 = 17;
 pub const LDC: u8 = 18;
@@ -11,6 +12,7 @@ pub const ALOAD: u8 = 25;
 pub const ILOAD_0: u8 = 26;
 pub const ALOAD_3: u8 = 45;
 pub const IALOAD: u8 = 46;
+pub const AALOAD: u8 = 50;
 pub const SALOAD: u8 = 53;
 pub const ISTORE: u8 = 54;
 pub const ASTORE: u8 = 58;
@@ -39,6 +41,7 @@ pub const PUTSTATIC: u8 = 179;
 pub const GETFIELD: u8 = 180;
 pub const PUTFIELD: u8 = 181;
 pub const INVOKEVIRTUAL: u8 = 182;
+pub const INVOKESPECIAL: u8 = 183;
 pub const INVOKESTATIC: u8 = 184;
 pub const INVOKEINTERFACE: u8 = 185;
 pub const INVOKEDYNAMIC: u8 = 186;

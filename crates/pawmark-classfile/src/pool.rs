@@ -6,10 +6,10 @@ use crate::reader::{Reader, Writer};
 use crate::{Refusal, Result};
 
 pub const UTF8: u8 = 1;
-const INTEGER: u8 = 3;
-const FLOAT: u8 = 4;
-const LONG: u8 = 5;
-const DOUBLE: u8 = 6;
+pub const INTEGER: u8 = 3;
+pub const FLOAT: u8 = 4;
+pub const LONG: u8 = 5;
+pub const DOUBLE: u8 = 6;
 pub const CLASS: u8 = 7;
 pub const STRING: u8 = 8;
 pub const FIELD: u8 = 9;
@@ -117,7 +117,7 @@ pub fn decode(text: &[u8]) -> Cow<'_, str> {
     String::from_utf16_lossy(&units).into()
 }
 
-fn encode(text: &str) -> Vec<u8> {
+pub fn encode(text: &str) -> Vec<u8> {
     let mut bytes = Vec::with_capacity(text.len());
     let tail = |bits: u16| 0x80 | (bits & 0x3f) as u8;
     for unit in text.encode_utf16() {
@@ -157,14 +157,13 @@ impl Additions {
     }
 
     pub fn text(&mut self, text: &str) -> Result<[u8; 2]> {
-        self.add(UTF8, &[&(text.len() as u16).to_be_bytes(), text.as_bytes()])
-    }
-
-    /// Unlike a name, this may hold any character.
-    pub fn string(&mut self, text: &str) -> Result<[u8; 2]> {
         let bytes = encode(text);
         let length = u16::try_from(bytes.len()).or(Err(Refusal::TooLarge))?;
-        let text = self.add(UTF8, &[&length.to_be_bytes(), &bytes])?;
+        self.add(UTF8, &[&length.to_be_bytes(), &bytes])
+    }
+
+    pub fn string(&mut self, text: &str) -> Result<[u8; 2]> {
+        let text = self.text(text)?;
         self.add(STRING, &[&text])
     }
 
@@ -212,17 +211,24 @@ pub fn width(descriptor: &[u8]) -> usize {
     }
 }
 
-/// Of a method's arguments, and of its result.
-pub fn slots(descriptor: &[u8]) -> (usize, usize) {
-    let (mut rest, mut arguments) = (descriptor.get(1..).unwrap_or_default(), 0);
-    while rest.first().is_some_and(|first| *first != b')') {
-        arguments += width(rest);
-        let element = rest.iter().position(|byte| *byte != b'[').unwrap_or(0);
+/// The descriptors of a method's parameters, and of its result.
+pub fn parameters(descriptor: &[u8]) -> (impl Iterator<Item = &[u8]>, &[u8]) {
+    let inner = descriptor.get(1..).unwrap_or_default();
+    let end = inner.iter().rposition(|byte| *byte == b')').unwrap_or(inner.len());
+    let mut rest = &inner[..end];
+    let next = move || {
+        let element = rest.iter().position(|byte| *byte != b'[')?;
         let is_class = rest[element] == b'L';
         let end = rest.iter().position(|byte| is_class && *byte == b';').unwrap_or(element);
-        rest = &rest[end + 1..];
-    }
-    (arguments, width(rest.get(1..).unwrap_or_default()))
+        rest.split_off(..=end)
+    };
+    (std::iter::from_fn(next), inner.get(end + 1..).unwrap_or_default())
+}
+
+/// Of a method's arguments, and of its result.
+pub fn slots(descriptor: &[u8]) -> (usize, usize) {
+    let (parameters, result) = parameters(descriptor);
+    (parameters.map(width).sum(), width(result))
 }
 
 #[cfg(test)]

@@ -1,11 +1,11 @@
-//! Puts code at the start of a method and at its ends.
+//! Puts code at the start of a method, at its ends, or in front of any instruction.
 //!
 //! All that is put in has a multiple of four bytes, so the padding of switches stays as it is.
 
 use crate::class::{Class, find};
 use crate::code::Code;
 use crate::frames::Frames;
-use crate::opcodes::{ATHROW, IFEQ, NOP, RETURN};
+use crate::opcodes::{ATHROW, IFEQ, NOP};
 use crate::pool::Additions;
 use crate::reader::{Reader, Writer};
 use crate::{Refusal, Result};
@@ -13,8 +13,8 @@ use crate::{Refusal, Result};
 #[derive(Default)]
 pub struct Splice {
     pub entry: Vec<u8>,
-    /// `entry` leaves a boolean, and the method, which is void, returns at once if it is true.
-    pub may_bail: bool,
+    /// Unless this is empty, `entry` leaves a boolean that tells whether it runs.
+    pub if_true: Vec<u8>,
     pub exit: Vec<u8>,
     /// `exit` runs also when an exception ends the method. Not for constructors.
     pub catches: bool,
@@ -22,18 +22,26 @@ pub struct Splice {
     pub stack: usize,
 }
 
-struct Layout {
-    entry: usize,
-    exit: usize,
-    /// The old offsets of the returns that get the exit code.
-    returns: Vec<usize>,
+/// Where the instructions of a method go.
+pub struct Layout<'new> {
+    entry: &'new [u8],
+    /// Each with the old offset of the instruction that it precedes, in their order.
+    insertions: Vec<(usize, &'new [u8])>,
+    /// The bytes that are put in before each insertion, and in all.
+    shifts: Vec<usize>,
     end: usize,
 }
 
-impl Layout {
-    /// A jump to a return arrives at the exit code before it.
-    fn moved(&self, offset: usize) -> Result<usize> {
-        let shift = self.entry + self.exit * self.returns.partition_point(|at| *at < offset);
+impl<'new> Layout<'new> {
+    pub fn new(code: &Code, entry: &'new [u8], insertions: Vec<(usize, &'new [u8])>) -> Self {
+        let mut shifts = vec![entry.len()];
+        insertions.iter().for_each(|(_, it)| shifts.push(shifts[shifts.len() - 1] + it.len()));
+        Self { entry, insertions, shifts, end: code.bytes.len() }
+    }
+
+    /// A jump to an instruction arrives at the code that is put before it.
+    pub fn moved(&self, offset: usize) -> Result<usize> {
+        let shift = self.shifts[self.insertions.partition_point(|(at, _)| *at < offset)];
         if offset <= self.end { Ok(offset + shift) } else { Err(Refusal::Malformed) }
     }
 
@@ -41,84 +49,36 @@ impl Layout {
     fn moved_start(&self, offset: usize) -> Result<usize> {
         if offset == 0 { Ok(0) } else { self.moved(offset) }
     }
-}
 
-impl Splice {
-    /// Returns the body of the new `Code` attribute.
-    pub fn apply(mut self, class: &Class, code: &Code, pool: &mut Additions) -> Result<Vec<u8>> {
-        let mut frames = Frames::default();
-        if self.may_bail {
-            self.entry.extend([IFEQ, 0, 4, RETURN, NOP]);
-            frames.add_same(self.entry.len() - 1)?;
-        }
-        for part in [&mut self.entry, &mut self.exit] {
-            part.resize(part.len().next_multiple_of(4), NOP);
-        }
-        let returns = code.instructions.iter().filter(|it| it.is_return() && !self.exit.is_empty());
-        let layout = Layout {
-            entry: self.entry.len(),
-            exit: self.exit.len(),
-            returns: returns.map(|it| it.offset).collect(),
-            end: code.bytes.len(),
-        };
-        let mut bytes = self.instructions(code, &layout)?;
+    pub fn apply(&self, code: &Code) -> Result<Body> {
         let mut handlers = Vec::new();
         for [start, end, handler, caught] in code.handlers.iter().map(|it| it.map(usize::from)) {
-            handlers.push([
-                layout.moved(start)?,
-                layout.moved(end)?,
-                layout.moved(handler)?,
-                caught,
-            ]);
+            handlers.push([self.moved(start)?, self.moved(end)?, self.moved(handler)?, caught]);
         }
-        if let Some(table) = find(&code.attributes, b"StackMapTable") {
-            frames.add_moved(table, &|offset| layout.moved(offset))?;
-        }
-        if self.catches {
-            handlers.push([layout.entry, bytes.len(), bytes.len(), 0]);
-            frames.add_handler(bytes.len(), pool.class("java/lang/Throwable")?)?;
-            bytes.extend(&self.exit);
-            bytes.push(ATHROW);
-        }
-        u16::try_from(bytes.len()).or(Err(Refusal::TooLarge))?;
-
-        let mut attributes = debug_tables(code, &layout)?;
-        if let Some(table) = frames.finish()?.filter(|_| class.has_frames()) {
-            attributes.push((pool.text("StackMapTable")?, table));
-        }
-        let (mut out, stack) = (Vec::with_capacity(2 * bytes.len()), usize::from(code.max_stack));
-        out.u16(if self.exit.is_empty() {
-            stack.max(self.stack)
-        } else {
-            stack.max(1) + self.stack
-        })?;
-        out.u16(code.max_locals.into())?;
-        out.block(&bytes);
-        out.u16(handlers.len())?;
-        handlers.into_iter().flatten().try_for_each(|number| out.u16(number))?;
-        out.u16(attributes.len())?;
-        for (name, body) in attributes {
-            out.extend(name);
-            out.block(&body);
-        }
-        Ok(out)
+        Ok(Body {
+            stack: code.max_stack.into(),
+            locals: code.max_locals.into(),
+            bytes: self.instructions(code)?,
+            handlers,
+            attributes: debug_tables(code, self)?,
+        })
     }
 
-    fn instructions(&self, code: &Code, layout: &Layout) -> Result<Vec<u8>> {
-        if layout.returns.is_empty() {
-            return Ok([&self.entry, code.bytes].concat());
+    fn instructions(&self, code: &Code) -> Result<Vec<u8>> {
+        if self.insertions.is_empty() {
+            return Ok([self.entry, code.bytes].concat());
         }
-        let mut out = self.entry.clone();
-        let ends = code.instructions.iter().skip(1).map(|next| next.offset).chain([layout.end]);
+        let (mut out, mut insertions) = (self.entry.to_vec(), self.insertions.iter().peekable());
+        let ends = code.instructions.iter().skip(1).map(|next| next.offset).chain([self.end]);
         for (instruction, end) in code.instructions.iter().zip(ends) {
-            if instruction.is_return() {
-                out.extend(&self.exit);
+            if let Some((_, insertion)) = insertions.next_if(|(at, _)| *at == instruction.offset) {
+                out.extend(*insertion);
             }
             let offset = out.len();
             out.extend(&code.bytes[instruction.offset..end]);
             let operands = out.len() - instruction.operands.len();
             for jump in instruction.jumps() {
-                let distance = layout.moved(jump.target)? as i32 - offset as i32;
+                let distance = self.moved(jump.target)? as i32 - offset as i32;
                 if jump.width == 2 && i16::try_from(distance).is_err() {
                     return Err(Refusal::TooLarge);
                 }
@@ -127,6 +87,73 @@ impl Splice {
             }
         }
         Ok(out)
+    }
+}
+
+/// The parts of a new `Code` attribute.
+pub struct Body {
+    pub stack: usize,
+    locals: usize,
+    pub bytes: Vec<u8>,
+    handlers: Vec<[usize; 4]>,
+    attributes: Vec<([u8; 2], Vec<u8>)>,
+}
+
+impl Body {
+    pub fn write(mut self, frames: Option<Vec<u8>>, pool: &mut Additions) -> Result<Vec<u8>> {
+        u16::try_from(self.bytes.len()).or(Err(Refusal::TooLarge))?;
+        if let Some(table) = frames {
+            self.attributes.push((pool.text("StackMapTable")?, table));
+        }
+        let mut out = Vec::with_capacity(2 * self.bytes.len());
+        out.u16(self.stack)?;
+        out.u16(self.locals)?;
+        out.block(&self.bytes);
+        out.u16(self.handlers.len())?;
+        self.handlers.into_iter().flatten().try_for_each(|number| out.u16(number))?;
+        out.u16(self.attributes.len())?;
+        for (name, body) in self.attributes {
+            out.extend(name);
+            out.block(&body);
+        }
+        Ok(out)
+    }
+}
+
+impl Splice {
+    /// Returns the body of the new `Code` attribute.
+    pub fn apply(mut self, class: &Class, code: &Code, pool: &mut Additions) -> Result<Vec<u8>> {
+        let mut frames = Frames::default();
+        if !self.if_true.is_empty() {
+            self.entry.push(IFEQ);
+            self.entry.u16(3 + self.if_true.len())?;
+            self.entry.extend(&self.if_true);
+            // The method's first instruction may have a frame of its own.
+            frames.add_same(self.entry.len())?;
+            self.entry.push(NOP);
+        }
+        for part in [&mut self.entry, &mut self.exit] {
+            part.resize(part.len().next_multiple_of(4), NOP);
+        }
+        let returns = code.instructions.iter().filter(|it| it.is_return() && !self.exit.is_empty());
+        let exits = returns.map(|it| (it.offset, &self.exit[..])).collect();
+        let layout = Layout::new(code, &self.entry, exits);
+        let mut body = layout.apply(code)?;
+        if let Some(table) = find(&code.attributes, b"StackMapTable") {
+            frames.add_moved(table, &|offset| layout.moved(offset))?;
+        }
+        if self.catches {
+            let end = body.bytes.len();
+            body.handlers.push([self.entry.len(), end, end, 0]);
+            frames.add_handler(end, pool.class("java/lang/Throwable")?)?;
+            body.bytes.extend(&self.exit);
+            body.bytes.push(ATHROW);
+        }
+        body.stack = match self.exit.is_empty() {
+            true => body.stack.max(self.stack),
+            false => body.stack.max(1) + self.stack,
+        };
+        body.write(frames.finish()?.filter(|_| class.has_frames()), pool)
     }
 }
 

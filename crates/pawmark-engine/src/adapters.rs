@@ -41,6 +41,7 @@ impl Adapters {
             (inject::extract_python(project).inspect_err(warn).ok(), inject::extract_jvm(project));
         python.iter().for_each(|folder| inject::expose_python(environment, folder));
         jvm.iter().for_each(|folder| inject::expose_jvm(environment, folder));
+        inject::expose_bindings(project);
         let node = Some(node::expose(project, environment));
         Self { python, jvm: Some(jvm), node, shims: shims::expose(project, environment) }
     }

@@ -45,6 +45,7 @@ pub struct Config {
     pub inputs: Vec<DeclaredInputs>,
     pub services: BTreeMap<String, Service>,
     pub clients: BTreeMap<String, Service>,
+    pub invivo: pawmark_invivo::settings::Settings,
 }
 
 /// Where the sources of a service or a client lie.

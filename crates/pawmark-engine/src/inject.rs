@@ -106,6 +106,16 @@ pub fn expose_jvm(environment: &mut Environment, folder: &Path) {
     environment.set(JVM_VARIABLE, folder);
 }
 
+/// Without this file a JVM notes fewer states, and production only tests more.
+pub fn expose_bindings(project: &Project) {
+    let (path, settings) =
+        (project.root.join(pawmark_invivo::LAB_BINDINGS), &project.config.invivo);
+    let _ = match settings.bind.is_empty() && settings.omit.is_empty() {
+        true => fs::remove_file(path),
+        false => write_whole(&path, serde_json::json!(settings).to_string().as_bytes()),
+    };
+}
+
 pub fn prepend(environment: &mut Environment, name: &str, mut value: OsString, separator: &str) {
     // An empty entry would put the current folder on Python's path.
     if let Some(rest) = environment.get(name).filter(|rest| !rest.is_empty()) {

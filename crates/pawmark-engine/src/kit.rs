@@ -1,5 +1,6 @@
-//! Brings the adapters into services, and into the drivers of their tests.
+//! Brings the adapters into services, into the drivers of their tests, and into production.
 
+use std::ffi::OsString;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::{fs, io};
@@ -38,6 +39,21 @@ fn expose(environment: &mut Environment, [jvm, python, node]: [Option<&Path>; 3]
 
 pub fn expose_to_driver(project: &Project, environment: &mut Environment) -> io::Result<()> {
     node::require(environment, &node::extract(project)?.join(DRIVER_SCRIPT));
+    Ok(())
+}
+
+/// `JAVA_TOOL_OPTIONS` also reaches the JVMs that an application starts, so it is only the fall-back.
+pub fn expose_to_production(
+    project: &Project,
+    command: &mut Vec<OsString>,
+    environment: &mut Environment,
+) -> io::Result<()> {
+    let agent =
+        format!("-agentpath:{}=invivo", inject::extract_jvm(project)?.join(AGENT_FILE).display());
+    match Path::new(&command[0]).file_name() {
+        Some(name) if name == "java" => command.insert(1, agent.into()),
+        _ => inject::prepend(environment, "JAVA_TOOL_OPTIONS", agent.into(), " "),
+    }
     Ok(())
 }
 

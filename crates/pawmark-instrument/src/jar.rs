@@ -1,4 +1,4 @@
-//! Jars, in memory. No name in one is ever used as a path.
+//! Jars, in memory.
 
 use std::error::Error;
 use std::ffi::OsStr;

@@ -1,6 +1,7 @@
 //! Probes classes ahead of time, for an app that can have no agent. `docs/android.md` describes it.
 
 mod input;
+mod invivo;
 mod jar;
 mod table;
 
@@ -10,6 +11,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use self::input::{Entry, Input, Shape};
+pub use self::invivo::{invivo_api, unnest};
 use self::table::Table;
 
 const RUNTIME_JAR: &str = "pawmark-runtime.jar";

@@ -9,6 +9,7 @@ use pawmark_core::question::{Question, Values};
 
 use crate::channel::Channel;
 use crate::embedded::HELPERS;
+use crate::invivo::Lab;
 use crate::jni::{Jni, Static};
 use crate::jvmti::Jvmti;
 use crate::loading::Registry;
@@ -34,6 +35,7 @@ pub struct Agent {
     pub scopes: Mutex<Scopes>,
     pub overlap: Mutex<Overlap>,
     pub frames: Mutex<Frames>,
+    pub lab: Lab,
     pub has_failed: AtomicBool,
 }
 
@@ -62,6 +64,7 @@ impl Agent {
             is_gradle,
             is_jdk_8: jvmti.property("java.vm.specification.version").is_none_or(|it| it == "1.8"),
             has_probes,
+            lab: Lab::new(jvmti, root.as_deref().unwrap_or_default()),
             root: root.unwrap_or_default(),
             token: format!("{}-{now:x}", std::process::id()),
             variables: if is_gradle { Values::new() } else { launch::hide_injection() },

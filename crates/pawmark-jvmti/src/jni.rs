@@ -17,7 +17,8 @@ pub struct Jni(pub JNIEnv);
 pub struct Static {
     class: usize,
     method: usize,
-    returns: bool,
+    /// The last byte of its descriptor.
+    result: u8,
 }
 
 /// A name, a descriptor and the function.
@@ -25,7 +26,7 @@ pub type Native = (&'static CStr, &'static CStr, *const c_void);
 
 impl Jni {
     /// Clears any exception, which must not reach the code that the agent interrupted.
-    fn checked<T>(self, result: T) -> Option<T> {
+    pub fn checked<T>(self, result: T) -> Option<T> {
         // SAFETY: see above.
         unsafe {
             let has_failed = self.0.ExceptionCheck();
@@ -50,29 +51,48 @@ impl Jni {
         self.checked(result).filter(|result| *result == 0).map(drop)
     }
 
-    /// Also initialises the class. The method returns an object or nothing.
+    /// Also initialises the class.
     pub fn find(self, class: &str, name: &str, descriptor: &str) -> Option<Static> {
         // SAFETY: see above.
         unsafe {
             let class = self.checked(self.0.FindClass(class))?;
             let method = self.checked(self.0.GetStaticMethodID(class, name, descriptor))? as usize;
-            let returns = !descriptor.ends_with('V');
-            Some(Static { class: self.0.NewGlobalRef(class) as usize, method, returns })
+            let result = descriptor.bytes().last()?;
+            Some(Static { class: self.0.NewGlobalRef(class) as usize, method, result })
         }
     }
 
-    /// `None` after an exception.
+    /// For a method that returns an object or nothing. `None` after an exception.
     pub fn call(self, callee: Static, arguments: &[jtype]) -> Option<jobject> {
         let (class, method) = (callee.class as jobject, callee.method as jobject);
         // SAFETY: callers pass the arguments of the descriptor that they gave to `find`.
         self.checked(unsafe {
-            if callee.returns {
+            if callee.result != b'V' {
                 self.0.CallStaticObjectMethodA(class, method, arguments.as_ptr())
             } else {
                 self.0.CallStaticVoidMethodA(class, method, arguments.as_ptr());
                 null_mut()
             }
         })
+    }
+
+    /// For a method that returns an `int`, or a `boolean` as one or zero.
+    pub fn call_for_number(self, callee: Static, arguments: &[jtype]) -> Option<i32> {
+        let (class, method) = (callee.class as jobject, callee.method as jobject);
+        // SAFETY: as in `call`.
+        self.checked(unsafe {
+            match callee.result {
+                b'Z' => self.0.CallStaticBooleanMethodA(class, method, arguments.as_ptr()).into(),
+                _ => self.0.CallStaticIntMethodA(class, method, arguments.as_ptr()),
+            }
+        })
+    }
+
+    /// The method returns nothing, and its exception stays for the agent's caller.
+    pub fn throw_by(self, callee: Static, arguments: &[jtype]) {
+        let (class, method) = (callee.class as jobject, callee.method as jobject);
+        // SAFETY: as in `call`.
+        unsafe { self.0.CallStaticVoidMethodA(class, method, arguments.as_ptr()) }
     }
 
     pub fn string_field(self, object: jobject, owner: jobject, name: &str) -> Option<jobject> {

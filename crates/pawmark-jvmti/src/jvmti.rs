@@ -25,7 +25,7 @@ const SET_EVENT_NOTIFICATION_MODE: usize = 2;
 const GET_STACK_TRACE: usize = 104;
 
 #[derive(Clone, Copy)]
-pub struct Jvmti(JVMTIEnv);
+pub struct Jvmti(pub JVMTIEnv);
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -34,7 +34,7 @@ struct Frame {
     location: i64,
 }
 
-fn ok(error: jvmtiError) -> Option<()> {
+pub fn ok(error: jvmtiError) -> Option<()> {
     error.is_ok().then_some(())
 }
 
@@ -104,7 +104,7 @@ impl Jvmti {
     }
 
     /// Takes a string that `get` has the JVM allocate.
-    fn text(self, get: impl FnOnce(*mut *mut c_char) -> jvmtiError) -> Option<String> {
+    pub fn text(self, get: impl FnOnce(*mut *mut c_char) -> jvmtiError) -> Option<String> {
         let mut text = null_mut();
         ok(get(&mut text))?;
         // SAFETY: the JVM has put a string or null there.
@@ -116,7 +116,10 @@ impl Jvmti {
     }
 
     /// Takes a list that `get` has the JVM allocate.
-    fn objects(self, get: impl FnOnce(*mut jint, *mut *mut jobject) -> jvmtiError) -> Vec<jobject> {
+    pub fn objects(
+        self,
+        get: impl FnOnce(*mut jint, *mut *mut jobject) -> jvmtiError,
+    ) -> Vec<jobject> {
         let (mut count, mut list) = (0, null_mut());
         if !get(&mut count, &mut list).is_ok() || list.is_null() {
             return Vec::new();

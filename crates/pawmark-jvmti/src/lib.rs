@@ -1,12 +1,14 @@
 //! The agent that Surefire and Gradle load into the JVMs that run tests. `docs/jvm.md` describes it.
-//! With the option `service`, it is the agent of a service instead.
+//! With the option `service`, it is the agent of a service instead, and with `invivo` that of in-vivo tests.
 //!
 //! Nothing here may stop a JVM. A fault only makes its tests run again.
 
 mod agent;
 mod channel;
+mod classes;
 mod gradle;
 mod hooks;
+mod invivo;
 mod jni;
 mod jvmti;
 mod launch;
@@ -23,13 +25,14 @@ mod embedded {
     include!(concat!(env!("OUT_DIR"), "/classes.rs"));
 }
 
-use std::ffi::{CStr, c_char, c_uchar, c_void};
+use std::ffi::{CStr, c_char, c_void};
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::OnceLock;
 
-use jni_simple::{JNI_OK, JVMTIEnv, JavaVM, jclass, jint, jobject, jvmtiEventCallbacks};
+use jni_simple::{JNI_OK, JVMTIEnv, JavaVM, jint, jobject, jvmtiEventCallbacks};
 
 use self::agent::Agent;
+use self::classes::{Class, Transformer, class_file_load};
 use self::jni::Jni;
 use self::jvmti::Jvmti;
 
@@ -59,6 +62,10 @@ pub unsafe extern "system" fn Agent_OnLoad(
         let _ = panic::catch_unwind(AssertUnwindSafe(|| service::load(Jvmti::open(vm))));
         return JNI_OK;
     }
+    if mode == c"invivo" {
+        let _ = panic::catch_unwind(AssertUnwindSafe(|| invivo::load(Jvmti::open(vm))));
+        return JNI_OK;
+    }
     let _ = panic::catch_unwind(AssertUnwindSafe(|| {
         let jvmti = Jvmti::open(vm).filter(|_| AGENT.get().is_none())?;
         let agent = Agent::start(jvmti, mode == c"gradle")?;
@@ -66,7 +73,7 @@ pub unsafe extern "system" fn Agent_OnLoad(
             .with_VMStart(vm_start)
             .with_VMInit(vm_init)
             .with_VMDeath(vm_death)
-            .with_ClassFileLoadHook(class_file_load);
+            .with_ClassFileLoadHook(class_file_load::<Agent>);
         AGENT.set(agent).ok()?;
         jvmti.listen(&callbacks)
     }));
@@ -85,29 +92,11 @@ extern "system" fn vm_death(_: JVMTIEnv, jni: jni_simple::JNIEnv) {
     guarded((), |agent| agent.vm_ends(Jni(jni)));
 }
 
-extern "system" fn class_file_load(
-    _: JVMTIEnv,
-    jni: jni_simple::JNIEnv,
-    redefined: jclass,
-    _: jobject,
-    name: *const c_char,
-    domain: jobject,
-    length: jint,
-    bytes: *const c_uchar,
-    new_length: *mut jint,
-    new_bytes: *mut *mut c_uchar,
-) {
-    guarded(None, |agent| {
-        // SAFETY: the JVM passes a string or null, and `length` bytes.
-        let (name, bytes) = unsafe {
-            (CStr::from_ptr(name.as_ref()?), std::slice::from_raw_parts(bytes, length as usize))
-        };
-        let class =
-            loading::Class { name: name.to_bytes(), bytes, domain, is_new: redefined.is_null() };
-        let changed = agent.transform(Jni(jni), &class)?;
-        let copy = agent.jvmti.copy(&changed)?;
-        // SAFETY: both are the JVM's places for the result.
-        unsafe { (*new_length, *new_bytes) = (changed.len() as jint, copy) };
-        Some(())
-    });
+impl Transformer for Agent {
+    fn change(jni: Jni, class: &Class) -> Option<(*mut u8, usize)> {
+        guarded(None, |agent| {
+            let changed = agent.transform(jni, Some(class).filter(|it| !it.name.is_empty())?)?;
+            Some((agent.jvmti.copy(&changed)?, changed.len()))
+        })
+    }
 }

@@ -1,24 +1,16 @@
 //! Changes classes as they load. One that cannot be changed stays as it is, and counts as a whole.
 
-use jni_simple::jobject;
 use pawmark_classfile::{Plan, decode, hook};
 use pawmark_core::classes::METHOD_PROBES_FROM;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::agent::{Agent, Helpers, lock};
+use crate::classes::Class;
 use crate::jni::Jni;
 use crate::{gradle, hooks, launch, origin};
 
 /// As in `Probes.java`.
 const CAPACITY: u32 = 1 << 17;
-
-pub struct Class<'jvm> {
-    pub name: &'jvm [u8],
-    pub bytes: &'jvm [u8],
-    pub domain: jobject,
-    /// Otherwise an agent is changing it, as Mockito does, and it needs its probes again.
-    pub is_new: bool,
-}
 
 #[derive(Default)]
 pub struct Registry {
@@ -66,7 +58,10 @@ impl Agent {
         }
         let hooks = self.hooks_of(&name);
         if hooks.is_empty() {
-            return self.probe(jni, helpers, &name, class);
+            let probed = self.probe(jni, helpers, &name, class);
+            let is_own = || lock(&self.registry).own.contains(&*name);
+            let bytes = probed.as_deref().unwrap_or(class.bytes);
+            return self.lab.add_gates(jni, &name, bytes, is_own).or(probed);
         }
         let hooked = hook(class.bytes, hooks::HELPERS, &hooks).ok();
         let Some((bytes, _)) = hooked.filter(|(_, found)| !found.contains(&false)) else {

@@ -6,13 +6,14 @@ import { field, fill, find, setText } from "./dom.mjs";
 import { advanceTimers } from "./format.mjs";
 import { openPruning } from "./pruning.mjs";
 import { addressOf, announce, place, refresh, state } from "./state.mjs";
+import "./invivo.mjs";
 import "./retest.mjs";
 import "./services.mjs";
 import "./tests.mjs";
 
 const POLL_MS = 1500;
 const TICK_MS = 250;
-const VIEWS = ["tests", "retest", "pruning", "services"];
+const VIEWS = ["tests", "retest", "pruning", "services", "invivo"];
 
 let isOpen = false;
 let complaint = "";
@@ -41,6 +42,7 @@ function showPlace() {
   }
   announce();
   if (view === "pruning" && isNew) openPruning();
+  if (view === "invivo" && isNew) poll();
 }
 
 function open() {

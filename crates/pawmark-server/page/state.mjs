@@ -16,6 +16,8 @@ export const state = {
   runs: [],
   /** @type {Map<string, Test>} */
   tests: new Map(),
+  /** Only fetched for their view. @type {?import("./invivo.mjs").Counts[]} */
+  bindings: null,
   /** Counts the changes to tests and rules, after which a selection no longer holds. */
   version: 0,
 };
@@ -56,6 +58,7 @@ async function load(wantsTests) {
     [testsText, testsFetched] = [text, performance.now()];
     state.tests = new Map(tests.map((test) => [test.name, test]));
   }
+  if (place().view === "invivo") state.bindings = (await ask("invivo")).bindings;
   Object.assign(state, { services, runs });
   announce();
 }

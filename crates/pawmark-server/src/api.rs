@@ -54,6 +54,11 @@ impl Collector {
             (GET, ["api", "pruning"]) => self.pruning(),
             (POST, ["api", "pruning"]) => self.add_rules(request.json()?),
             (POST, ["api", "pruning", "remove"]) => self.remove_rule(request.json()?),
+            (GET, ["api", "invivo"]) => self.verdicts(),
+            (POST, ["api", "invivo", "clear"]) => self.clear_verdicts(),
+            (POST, ["api", "invivo", "instances", id]) => self.add_tally(id, request.json()?),
+            (GET, ["api", "invivo", "states", cause]) => self.state(cause),
+            (POST, ["api", "invivo", "states", cause]) => self.add_state(cause, request.json()?),
             (is_post, _) => {
                 let method = if is_post { "POST" } else { "GET" };
                 Err(Refusal(404, format!("there is no route {method} {}", request.path())))

@@ -7,6 +7,7 @@ mod guard;
 mod history;
 mod http;
 mod intake;
+mod invivo;
 mod lists;
 mod page;
 mod retest;

@@ -11,7 +11,7 @@ macro_rules! files {
 #[rustfmt::skip]
 const FILES: &[(&str, &str)] = files![
     "index.html", "icon.svg", "base.css", "controls.css", "tests.css", "views.css", "about.mjs",
-    "actions.mjs", "api.mjs", "detail.mjs", "dom.mjs", "format.mjs", "main.mjs", "pruning.mjs",
+    "actions.mjs", "api.mjs", "detail.mjs", "dom.mjs", "format.mjs", "invivo.mjs", "main.mjs", "pruning.mjs",
     "retest.mjs", "run.mjs", "services.mjs", "starting.mjs", "state.mjs", "tests.mjs",
 ];
 

@@ -31,8 +31,23 @@ impl Documents {
 
     /// Each with its id.
     pub fn all(&self, kind: &str) -> Result<Vec<(String, Vec<u8>)>, Error> {
-        let mut query = self.0.prepare("SELECT id, hash, body FROM documents WHERE kind = ?")?;
-        let rows = query.query_map([kind], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))?;
+        self.select(kind, None)
+    }
+
+    pub fn one(&self, kind: &str, id: &str) -> Result<Option<Vec<u8>>, Error> {
+        Ok(self.select(kind, Some(id))?.pop().map(|(_, body)| body))
+    }
+
+    pub fn delete_all(&self, kind: &str) -> Result<(), Error> {
+        Ok(self.0.execute("DELETE FROM documents WHERE kind = ?", [kind]).map(drop)?)
+    }
+
+    fn select(&self, kind: &str, id: Option<&str>) -> Result<Vec<(String, Vec<u8>)>, Error> {
+        let mut query = self.0.prepare(
+            "SELECT id, hash, body FROM documents WHERE kind = ?1 AND id = coalesce(?2, id)",
+        )?;
+        let rows = query
+            .query_map(params![kind, id], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))?;
         let checked = |row: rusqlite::Result<(String, [u8; 16], Vec<u8>)>| {
             let (id, hash, body) = row?;
             if Digest::of(&body).0 == hash { Ok((id, body)) } else { Err(Error::Damaged) }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use pawmark_engine::config::{self, TracerChoice};
 
-use crate::{fleet, instrument};
+use crate::{fleet, instrument, invivo};
 
 /// Records what every test touches, and runs only the tests that a change can affect.
 #[derive(Parser)]
@@ -73,6 +73,8 @@ pub enum Command {
     },
     /// Probe classes and jars ahead of time, for an Android app
     Instrument(instrument::Instrument),
+    /// Run a JVM in which tests now and then run on a copy of its live state
+    Invivo(invivo::Invivo),
     /// Check what works on this machine, and say how to mend the rest
     Doctor,
 }

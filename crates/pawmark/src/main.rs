@@ -4,6 +4,7 @@ mod arguments;
 mod doctor;
 mod fleet;
 mod instrument;
+mod invivo;
 mod report;
 mod run;
 mod status;
@@ -53,6 +54,7 @@ fn main() -> ExitCode {
         Command::Service(service) => fleet::service(&project()?, service),
         Command::Manual { action } => fleet::manual(project()?, action, json),
         Command::Instrument(arguments) => instrument::instrument(arguments, json),
+        Command::Invivo(arguments) => invivo::invivo(&project()?, arguments, json),
         Command::Doctor => doctor::doctor(project(), &privileges, json),
     };
     dispatch().unwrap_or_else(|error| {

@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use pawmark_classfile::{Plan, Survey, outline};
+use pawmark_classfile::{Gates, Plan, Survey, outline, redirect_statics};
 use proptest::collection::vec;
 use proptest::prelude::any;
 use proptest::sample::Index;
@@ -58,6 +58,9 @@ fn probed_classes_verify_as_they_did_before() {
             _ => Survey::of(&bytes).unwrap().probe("service/Probes", 32_760),
         };
         let probed = probed.unwrap_or_else(|refusal| panic!("{}: {refusal}", path.display()));
+        // The detours around static fields need new frames, in every method.
+        let probed = redirect_statics(&probed, true).unwrap().unwrap_or(probed);
+        let probed = Gates::of(&probed).unwrap().apply(&mut |_| Some(7)).unwrap().unwrap_or(probed);
         assert_eq!(outline(&probed).unwrap().shape, outline(&bytes).unwrap().shape);
         fs::write(path, probed).unwrap();
     }
@@ -91,6 +94,11 @@ fn a_damaged_class_is_refused_or_read_but_never_a_panic() {
         bytes.truncate(cut.map_or(usize::MAX, |cut| cut.index(bytes.len())));
         if class.index(3) == 0 {
             let _ = Survey::of(&bytes).map(|it| (it.functions(), it.probe("service/Probes", 0)));
+        } else if class.index(3) == 1 {
+            let _ = (
+                redirect_statics(&bytes, true),
+                Gates::of(&bytes).and_then(|it| it.apply(&mut |_| Some(0))),
+            );
         } else {
             let _ = Plan::of(&bytes).and_then(|plan| plan.apply(0, &|_| true));
         }

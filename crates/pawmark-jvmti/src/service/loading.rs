@@ -7,9 +7,9 @@ use super::ownership::{self, Treatment};
 use super::sites::MAX_PATHS;
 use super::{PROBES, Service, hooks};
 use crate::agent::lock;
+use crate::classes::Class;
 use crate::jni::Jni;
 use crate::launch;
-use crate::loading::Class;
 
 impl Service {
     /// Besides the JDK's, an agent that came earlier may have loaded classes.

@@ -11,13 +11,13 @@ mod outbox;
 mod ownership;
 mod sites;
 
-use std::ffi::{CStr, c_char, c_uchar, c_void};
+use std::ffi::c_void;
 use std::io::Write;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
 use std::sync::{Mutex, OnceLock};
 
-use jni_simple::{JNIEnv, JVMTIEnv, jclass, jint, jobject, jvmtiEventCallbacks};
+use jni_simple::{JNIEnv, JVMTIEnv, jobject, jvmtiEventCallbacks};
 use pawmark_report::{Hello, Message};
 
 use self::exporters::Exporters;
@@ -25,10 +25,10 @@ use self::outbox::Outbox;
 use self::ownership::Ownership;
 use self::sites::Sites;
 use crate::agent::lock;
+use crate::classes::{Class, Transformer, class_file_load};
 use crate::embedded::SERVICE_HELPERS;
 use crate::jni::{Jni, Static};
 use crate::jvmti::Jvmti;
-use crate::loading::Class;
 
 const PROBES: &str = "java/pawmark/service/Probes";
 const DRAINER: &str = "java/pawmark/service/Drainer";
@@ -54,11 +54,11 @@ struct Helpers {
     finish: Static,
 }
 
-fn variable(name: &str) -> Option<String> {
+pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
-fn say(message: &str) {
+pub fn say(message: &str) {
     let _ = std::io::stderr().write_all(format!("pawmark: {message}\n").as_bytes());
 }
 
@@ -99,7 +99,7 @@ fn start(jvmti: Option<Jvmti>) -> Result<(), String> {
     let callbacks = jvmtiEventCallbacks::default()
         .with_VMInit(vm_init)
         .with_VMDeath(vm_death)
-        .with_ClassFileLoadHook(class_file_load);
+        .with_ClassFileLoadHook(class_file_load::<Service>);
     jvmti.listen_once_ready(&callbacks).ok_or_else(|| UNFIT.into())
 }
 
@@ -152,32 +152,15 @@ extern "system" fn vm_death(_: JVMTIEnv, jni: JNIEnv) {
     });
 }
 
-extern "system" fn class_file_load(
-    _: JVMTIEnv,
-    jni: JNIEnv,
-    redefined: jclass,
-    loader: jobject,
-    name: *const c_char,
-    domain: jobject,
-    length: jint,
-    bytes: *const c_uchar,
-    new_length: *mut jint,
-    new_bytes: *mut *mut c_uchar,
-) {
-    guarded(None, |service| {
-        // SAFETY: the JVM passes a string or null, and `length` bytes.
-        let (name, bytes) = unsafe {
-            let name = name.as_ref().map_or(c"", |name| CStr::from_ptr(name));
-            (name.to_bytes(), std::slice::from_raw_parts(bytes, length as usize))
-        };
-        let class = Class { name, bytes, domain, is_new: redefined.is_null() };
-        let changed = service.transform(Jni(jni), &class, !loader.is_null())?;
-        let Some(copy) = service.jvmti.copy(&changed) else {
-            service.lose("its JVM ran out of memory");
-            return None;
-        };
-        // SAFETY: both are the JVM's places for the result.
-        unsafe { (*new_length, *new_bytes) = (changed.len() as jint, copy) };
-        Some(())
-    });
+impl Transformer for Service {
+    fn change(jni: Jni, class: &Class) -> Option<(*mut u8, usize)> {
+        guarded(None, |service| {
+            let changed = service.transform(jni, class, !class.loader.is_null())?;
+            let copy = service.jvmti.copy(&changed);
+            if copy.is_none() {
+                service.lose("its JVM ran out of memory");
+            }
+            Some((copy?, changed.len()))
+        })
+    }
 }

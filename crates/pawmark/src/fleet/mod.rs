@@ -1,7 +1,7 @@
 //! The commands for tests across services.
 
 mod drive;
-mod link;
+pub mod link;
 mod manual;
 mod serve;
 mod service;
