@@ -84,10 +84,10 @@ class Shop(Fleet):
         )
         self.commit()
 
-    def playwright(self, variables="", flags=""):
+    def playwright(self, variables="", flags="", own_flags=""):
         """By title: the status of the test's last attempt. And the whole report."""
         command = f"env {variables} node_modules/.bin/playwright test {flags}"
-        report = self.shell(f"pawmark run --services -- {command}").out
+        report = self.shell(f"pawmark run --services {own_flags} -- {command}").out
 
         def specs(suite):
             return suite.get("specs", []) + [s for it in suite.get("suites", []) for s in specs(it)]
@@ -101,6 +101,17 @@ class Shop(Fleet):
 
     def files(self, test):
         return {it["file"] for it in self.footprint(test)["files"]}
+
+    def check_journey(self, test):
+        """On a busy machine a take can come too late. The page's scripts must then count whole."""
+        for _ in range(5):
+            if test not in self.due_after("web/plain.js", "idled", "idles"):
+                assert self.reached(test) == {"leave", "tidy", "hide", "travel", "wave", "arrive"}
+                return
+            assert test in self.due_after("web/plain.js", "sessionStorage", "localStorage")
+            assert test in self.due_after("web/next.js", "arrived", "arrives")
+            self.playwright(flags="--workers 1 --grep travels", own_flags="--all")
+        pytest.fail("no run kept its coverage across the navigations")
 
     def check_requests(self, baggage):
         """Checks what `spread` and `ask` sent."""
@@ -161,7 +172,7 @@ def test_playwright(shop):
     ]
     assert shop.reached(adds, setup=True) == {"logIn", "discount"}
     assert shop.reached(adds) == {"total", "constructor"}
-    assert shop.reached(travels) == {"leave", "tidy", "hide", "travel", "wave", "arrive"}
+    shop.check_journey(travels)
     assert shop.reached(spreads) >= {"spread", "toil", "greet", "ask"}
     assert not shop.reached(spreads) & {"rest", "sulk", "idle"}
     shop.check_requests(runs[spreads]["baggage"])

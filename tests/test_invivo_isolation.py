@@ -114,7 +114,7 @@ def test_a_class_that_a_test_initialises_stays_usable(production):
             public static final List<String> NAMES = registry;
             static {
                 try {
-                    Files.writeString(Path.of("cache"), POOL.submit(() -> "warm").get());
+                    Files.writeString(Path.of("cache"), POOL.submit("warm"::toString).get());
                 } catch (Exception error) { throw new Error(error); }
             }
         }

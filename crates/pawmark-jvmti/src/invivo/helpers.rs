@@ -63,7 +63,7 @@ impl Helpers {
         }
         // A hook must not be the first to use these, since it may run beneath their initialisers.
         jni.call_for_number(find(jni, "Hooks", "isTesting", "()Z")?, &[])?;
-        jni.call(find(jni, "Sandbox", "takeOverThreadStarts", "()V")?, &[])?;
+        jni.call(find(jni, "Sandbox", "guardThreadStarts", "()V")?, &[])?;
         let queue = |name| {
             jni.static_object(
                 "java/lang/ref/ReferenceQueue",

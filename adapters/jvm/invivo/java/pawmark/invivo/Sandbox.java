@@ -88,6 +88,10 @@ final class Sandbox {
   /** The class of a hollow object that has a method on the stack. */
   static native String hollowCallee();
 
-  /** The JVM warns unless one of its own loader's classes asks for that. */
-  static native void takeOverThreadStarts();
+  /** The JVM warns unless the native method's caller is a class of its own loader. */
+  static void guardThreadStarts() {
+    takeOverThreadStarts();
+  }
+
+  private static native void takeOverThreadStarts();
 }
