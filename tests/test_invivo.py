@@ -313,7 +313,8 @@ def test_an_old_jdk_runs_as_it_did(production):
 
 
 SHOP = f"""
-    enum Size {{ SMALL, LARGE }}
+    enum Size {{ SMALL, LARGE; static final Set<Size> ALL = new HashSet<>(List.of(values())); }}
+    Set<Object> kinds = new HashSet<>(List.of(App.class, Line.class, Size.class));
     record Line(String name, Size size, double price) {{}}
     interface Named {{ String name(); }}
     static Map<Size, Integer> stock = new HashMap<>(Map.of(Size.LARGE, 2));
@@ -338,6 +339,8 @@ SELLS = """static void sells(App app, int count) {
     Live.check(app.lines.contains(app) && app.lines.contains(new App.Line("<b>é🐾", App.Size.LARGE, 1.5)), "lines");
     Live.check(app.order.compare("a", "bb") > 0 && app.tax.applyAsDouble(2) == 7 && app.make.get().isEmpty(), "lambdas");
     Live.check(app.day.plusDays(1).toString().equals("2020-01-03") && app.kind == int.class, "values");
+    Live.check(app.kinds.containsAll(List.of(App.class, App.Line.class, App.Size.class)), "classes");
+    Live.check(App.Size.ALL.contains(App.Size.SMALL), "constants");
     Live.check(app.proxy.name().equals("proxy") && app.direct.get(0) == 5, "others");
     Live.check(app.sell(count) >= 0, "<i>oversold</i> to " + app.card + ": " + app.sell(count));
 }"""

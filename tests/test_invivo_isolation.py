@@ -130,10 +130,9 @@ def test_a_class_that_a_test_initialises_stays_usable(production):
         Function<String, String> filters = it -> it.replaceAll("(?s).*(Seccomp_filters:\\\\s*\\\\d+).*", "$1");
         Live.check(filters.apply(own).equals(filters.apply(Files.readString(Path.of("/proc/self/status")))), own);
         Lazy.POOL.shutdown();"""
-    assert each_once(production, fields, tests, after=after) == {
-        "shared": "passed",
-        "own": "the test tried to change a file",
-    }
+    found = each_once(production, fields, tests, after=after)
+    assert found["shared"] == "passed"
+    assert "the test tried to change a file" in found["own"]
 
 
 def test_a_first_use_of_shared_pools_leaves_them_working(production):

@@ -62,6 +62,27 @@ fn class(jni: Jni, name: &str) -> Result<jobject, String> {
     })
 }
 
+fn constant(jni: Jni, [owner, name, descriptor]: &[Name; 3]) -> Result<Option<jobject>, String> {
+    let owner = class(jni, owner)?;
+    Ok(jni.static_slot(owner, name, descriptor).map(|slot| jni.object(owner, slot)))
+}
+
+/// A class or a constant is the lab's own, but the state's tables hold it by production's hash.
+fn restore_hash(jni: Jni, saved: &Object) -> Option<()> {
+    let object = match &saved.body {
+        Body::Type(name) => class(jni, name).ok()?,
+        Body::Constant(place) => constant(jni, place).ok()??,
+        _ => return None,
+    };
+    let impose = helpers::find(jni, "Headers", "impose", "(OI)Z")?;
+    if jni.call_for_number(impose, &[object.into(), saved.hash.into()])? == 1 {
+        // From JDK 21 on, an enum keeps a copy.
+        let copy = jni.slot(jni.class("java/lang/Enum")?, "hash", "I")?;
+        jni.set_primitive(object, copy, Value::Integer(0));
+    }
+    Some(())
+}
+
 impl Agent {
     pub(super) fn run_replay(&self, jni: Jni) -> Result<(), String> {
         let (saved, gates) =
@@ -92,6 +113,10 @@ impl Agent {
 
     fn restore(&self, jni: Jni, mut state: State) -> Result<Graph, String> {
         let mut graph = Graph::default();
+        // The initialisers of the other classes might hash these.
+        let types = state.objects.iter().filter(|it| matches!(it.body, Body::Type(_)));
+        let constants = state.objects.iter().filter(|it| matches!(it.body, Body::Constant(_)));
+        types.chain(constants).for_each(|it| _ = jni.in_frame(|| restore_hash(jni, it)));
         for (position, object) in state.objects.iter_mut().enumerate() {
             let kind = jni
                 .in_frame(|| self.restore_object(jni, position, object))
@@ -139,10 +164,7 @@ impl Agent {
             Body::Boxed(Value::Real(it)) => {
                 maker(jni, "box", "(KJD)O", &[own()?.into(), 0i64.into(), (*it).into()])
             }
-            Body::Constant([owner, name, descriptor]) => {
-                let owner = class(jni, owner)?;
-                jni.static_slot(owner, name, descriptor).map(|slot| jni.object(owner, slot))
-            }
+            Body::Constant(place) => constant(jni, place)?,
             // What only production had becomes null.
             Body::Type(name) => Some(class(jni, name).unwrap_or(null_mut())),
             Body::Shared(()) | Body::Boxed(_) => {

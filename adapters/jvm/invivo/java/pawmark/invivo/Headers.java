@@ -55,6 +55,15 @@ final class Headers {
     }
   }
 
+  /** For a replay. An application's enum loses any hash that its initialiser gave it, and then this is true. */
+  static boolean impose(Object object, int hash) {
+    long word = object instanceof Enum ? UNSAFE.getLongVolatile(object, 0) : LOCKED;
+    boolean isReset = (word & LOCK) == UNLOCKED && object.getClass().getClassLoader() != null
+        && UNSAFE.compareAndSetLong(object, 0, word, word & ~(HASH << SHIFT));
+    adopt(new Object[] {object}, 0, new int[] {hash});
+    return isReset;
+  }
+
   /** Returns their number, or -1 if another thread surely holds a lock. Allocates nothing. */
   static int findSuspects(Object[] objects, int first, int end) {
     for (suspects = 0; first < end; first++) {
