@@ -54,7 +54,9 @@ def throughput(rounds: int, millis: int) -> None:
         first = turn % len(variants)
         for threads, chance in variants[first:] + variants[:first]:
             words = ["Load", "throughput", str(threads), str(millis)]
-            out, verdicts = live(["--probability", str(chance)], words) if chance else (plain(words), [])
+            out, verdicts = (
+                live(["--probability", str(chance)], words) if chance else (plain(words), [])
+            )
             served[threads, chance].append(float(out))
             tests[threads, chance] += sum(it["verdict"] == "passed" for it in verdicts)
     print("| Threads | Probability | Tests run | Throughput | p | A12 |")
@@ -63,7 +65,15 @@ def throughput(rounds: int, millis: int) -> None:
         ratios = [one / other for one, other in zip(own, base)]
         spread = f"{statistics.median(ratios):.3f} ({min(ratios):.3f} to {max(ratios):.3f})"
         p, effect = compare(own, base)
-        print(f"| {threads} | {chance:g} | {tests[threads, chance]} | {spread} | {p:.2f} | {effect:.2f} |")
+        cells = [
+            threads,
+            f"{chance:g}",
+            tests[threads, chance],
+            spread,
+            f"{p:.2f}",
+            f"{effect:.2f}",
+        ]
+        print("|", " | ".join(map(str, cells)), "|")
 
 
 def costs() -> None:
@@ -71,7 +81,8 @@ def costs() -> None:
     verdicts = live(UNLIMITED, ["Load", "pause"])[1]
     pauses = sorted(it["pause_micros"] for it in verdicts)
     middle, late = statistics.median(pauses), pauses[len(pauses) * 99 // 100]
-    print(f"{len(pauses)} pauses of {verdicts[-1]['objects']} objects: median {middle} us, 99% within {late}")
+    objects = verdicts[-1]["objects"]
+    print(f"{len(pauses)} pauses of {objects} objects: median {middle} us, 99% within {late}")
 
 
 def safety(activations: int, options: list[str]) -> None:

@@ -9,8 +9,8 @@ import zipfile
 
 import pytest
 from harness import REPOSITORY, wait_until
-from production import Production
 from jvm import JUNIT_5, QUICK, JvmProject, java_home, pom
+from production import Production
 
 MAIN = "public static void main(String[] words) throws Exception"
 
@@ -37,13 +37,16 @@ def test_a_test_gets_the_receiver_and_the_arguments(production):
         {MAIN} {{
             Live.until("#all", () -> new App().add(1L << 40, 'g', new int[] {{3}}));
             Live.until("#first", () -> new App().add(0, 'x', null));
-            Live.until("#scales", () -> {{ scale(""); Live.check(scale(0.5, 4) == 2, "result"); }});
+            Live.until("#scales", () -> {{ scale(""); Live.check(scale(0.5, 4) == 2,
+                "result"); }});
         }}""",
         """static void all(App app, long count, char unit, int[] rest) {
-            Live.check(unit == 'x' || count == 1L << 40 && unit == 'g' && rest[0] == 3, "arguments");
+            Live.check(unit == 'x' || count == 1L << 40 && unit == 'g'
+                && rest[0] == 3, "arguments");
         }
         void first(App app) { Live.check(app.name == "app", "receiver"); }
-        static void scales(double by, long size) { Live.check(by == 0.5 && size == 4, "static"); }""",
+        static void scales(double by, long size) { Live.check(by == 0.5
+            && size == 4, "static"); }""",
     )
     production.live()
     assert production.outcomes() == {name: {"passed"} for name in ("all", "first", "scales")}
@@ -98,15 +101,18 @@ POLICIES = f"""
     public static class Even implements Predicate<Object[]> {{
         public boolean test(Object[] values) {{ return (int) values[0] % 2 == 0; }}
     }}
-    @InVivo(test = "Checks", method = "even", policy = "App.Even") static void picky(int number) {{}}
+    @InVivo(test = "Checks", method = "even", policy =
+        "App.Even") static void picky(int number) {{}}
     @InVivo(test = "Checks", method = "any") static void plain(int number) {{}}
     static void never() {{}}
     static int next;
     {MAIN} {{
         Live.until("#any", () -> {{ never(); never(); plain(1); }});
         if (words.length > 0) Live.until("#even", () -> picky(++next < 20 ? 1 : 2));
-        for (int number : new int[] {{1, 1, 1, -5, -6, -7, 1, -5}}) {{ plain(number); never(); Thread.sleep(20); }}
-        if (words.length > 0) Live.until(() -> Live.verdicts().split("#any").length > 2, () -> plain(-9));
+        for (int number : new int[] {{1, 1, 1, -5, -6, -7, 1,
+            -5}}) {{ plain(number); never(); Thread.sleep(20); }}
+        if (words.length > 0) Live.until(() -> Live.verdicts().split("#any").length > 2, () ->
+            plain(-9));
     }}"""
 ANY = 'static void any() {} static void even(int it) { Live.check(it == 2, "odd"); }'
 
@@ -174,14 +180,18 @@ LOCKS = {
 
 
 @pytest.mark.parametrize(
-    ("jdk", "start"), [("system", "new Thread(work).start()"), ("25", "Thread.startVirtualThread(work)")]
+    ("jdk", "start"),
+    [("system", "new Thread(work).start()"), ("25", "Thread.startVirtualThread(work)")],
 )
 def test_a_state_is_skipped_while_another_thread_holds_its_lock(scratch, jdk, start):
     halfway = "app.left++; held.release(); go.acquire(); app.right++;"
-    cases = "".join(f"hold(app, () -> {{ {it % halfway} return null; }});\n" for it in LOCKS.values())
+    cases = "".join(
+        f"hold(app, () -> {{ {it % halfway} return null; }});\n" for it in LOCKS.values()
+    )
     with Production(scratch, jdk) as production:
         production.program(
-            f"""int left, right; Lock lock = new ReentrantLock(); StampedLock stamped = new StampedLock();
+            f"""int left, right; Lock lock = new ReentrantLock();
+                StampedLock stamped = new StampedLock();
             ReadWriteLock both = new ReentrantReadWriteLock();
             static Semaphore held = new Semaphore(0), go = new Semaphore(0);
             @InVivo(test = "Checks", method = "whole") void call(int round) {{}}
@@ -194,7 +204,9 @@ def test_a_state_is_skipped_while_another_thread_holds_its_lock(scratch, jdk, st
                 App app = new App(); {cases}
                 app.lock.lock(); synchronized (app) {{ Live.until("#whole", () -> app.call(1)); }}
             }}""",
-            'static void whole(App app) { app.lock.lock(); Live.check(app.left == app.right, "torn"); }',
+            """static void whole(App app) {
+                app.lock.lock(); Live.check(app.left == app.right, "torn");
+            }""",
         )
         production.live()
         assert production.outcomes() == {"whole": {"passed"}}
@@ -215,22 +227,31 @@ def test_a_state_is_skipped_while_another_thread_holds_its_lock(scratch, jdk, st
     ids=str,
 )
 def test_the_chosen_threads_stand_still_during_a_checkpoint(scratch, jdk, pause, stops):
-    start = 'new Thread(count, "counter").start()' if jdk == "system" else "Thread.startVirtualThread(count)"
+    start = (
+        'new Thread(count, "counter").start()'
+        if jdk == "system"
+        else "Thread.startVirtualThread(count)"
+    )
+    enough = "lines().count() > 30" if stops else 'contains("moved")'
     with Production(scratch, jdk) as production:
         production.configure(pause=pause)
         # Many objects are read between the first counter and the last.
         production.program(
-            f"""AtomicLong first = new AtomicLong(); Object[] filler = Stream.generate(Object::new).limit(9000).toArray();
+            f"""AtomicLong first = new AtomicLong();
+                Object[] filler = Stream.generate(Object::new).limit(9000).toArray();
             AtomicLong[] last = {{new AtomicLong()}}; static volatile boolean ends;
             @InVivo(test = "Checks", method = "still") void call() {{}}
             {MAIN} {{
                 App app = new App();
-                Runnable count = () -> {{ while (!ends) {{ app.first.incrementAndGet(); app.last[0].incrementAndGet(); }} }};
+                Runnable count = () -> {{ while (!ends) {{
+                    app.first.incrementAndGet(); app.last[0].incrementAndGet(); }} }};
                 {start};
-                Live.until(() -> {"Live.verdicts().lines().count() > 30" if stops else 'Live.verdicts().contains("moved")'}, app::call);
+                Live.until(() -> Live.verdicts().{enough}, app::call);
                 ends = true;
             }}""",
-            'static void still(App app) { Live.check(app.last[0].get() <= app.first.get(), "moved"); }',
+            """static void still(App app) {
+                Live.check(app.last[0].get() <= app.first.get(), "moved");
+            }""",
         )
         production.live()
         assert ("java.lang.AssertionError: moved" in production.outcomes()["still"]) != stops
@@ -238,7 +259,8 @@ def test_the_chosen_threads_stand_still_during_a_checkpoint(scratch, jdk, pause,
 
 def test_limits_make_a_verdict_inconclusive(production):
     app = f"""
-        static class Item {{ int size() {{ return parts.size(); }} List<String> parts = List.of(); }}
+        static class Item {{ int size() {{ return parts.size(); }} List<String> parts =
+            List.of(); }}
         Item store = new Item(); static int level;
         @InVivo(test = "Checks", method = "many") static void many(Object it) {{}}
         @InVivo(test = "Checks", method = "large") static void large(Object it) {{}}
@@ -251,7 +273,8 @@ def test_limits_make_a_verdict_inconclusive(production):
             Live.until("#omitted", new App()::omitted);
             Live.until("\\"failed", App::late);
         }}"""
-    checks = """static void many() {} static void large() {} static void omitted(App app) { app.store.size(); }
+    checks = """static void many() {} static void large() {} static void omitted(App app) {
+            app.store.size(); }
         static void late() { Live.check(App.level > 0, "low"); }"""
     production.configure(max_objects=100, max_megabytes=1, omit=["App.store"])
     production.program(app, checks)
@@ -264,7 +287,8 @@ def test_limits_make_a_verdict_inconclusive(production):
         "large": {"the state's arrays pass max-megabytes, which is 1"},
         "omitted": {"the test used a App$Item, which is left out of the copy"},
         "late": {
-            "the test failed, but App.level was read later than the rest; next time it is read with it",
+            "the test failed, but App.level was read later than the rest; "
+            "next time it is read with it",
             "java.lang.AssertionError: low",
         },
     }
@@ -289,7 +313,8 @@ def test_without_confinement_no_test_runs_unless_the_user_opts_out(production):
                 struct sock_filter allow = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
                 struct sock_fprog filter = {1, &allow};
                 prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-                fcntl(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER, &filter), F_SETFD, 0);
+                fcntl(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
+                    SECCOMP_FILTER_FLAG_NEW_LISTENER, &filter), F_SETFD, 0);
                 return execvp(words[1], words + 1);
             }"""
         }
@@ -323,23 +348,32 @@ SHOP = f"""
     java.time.LocalDate day = java.time.LocalDate.of(2020, 1, 2); Class<?> kind = int.class;
     Comparator<String> order = Comparator.comparing(String::length).reversed();
     DoubleUnaryOperator tax = plus(5, true); Supplier<List<String>> make = ArrayList::new;
-    static DoubleUnaryOperator plus(int more, boolean adds) {{ return it -> adds ? it + more : it; }}
+    static DoubleUnaryOperator plus(int more, boolean adds) {{ return it ->
+        adds ? it + more : it; }}
     Named proxy = (Named) java.lang.reflect.Proxy.newProxyInstance(
-        App.class.getClassLoader(), new Class<?>[] {{Named.class}}, (self, method, none) -> "proxy");
-    ByteBuffer direct = ByteBuffer.allocateDirect(1).put(0, (byte) 5); ExecutorService pool = Executors.newCachedThreadPool();
-    @InVivo(test = "Checks", method = "sells") int sell(int count) {{ return stock.get(Size.LARGE) - count; }}
+        App.class.getClassLoader(), new Class<?>[] {{Named.class}}, (self, method, none) ->
+            "proxy");
+    ByteBuffer direct = ByteBuffer.allocateDirect(1).put(0, (byte) 5);
+    ExecutorService pool = Executors.newCachedThreadPool();
+    @InVivo(test = "Checks", method =
+        "sells") int sell(int count) {{ return stock.get(Size.LARGE) - count; }}
     {MAIN} {{
         stock.put(Size.LARGE, 1);
         App app = new App(); int[] count = {{0}};
-        Live.until(() -> Live.verdicts().split("\\"failed").length > 2, () -> app.sell(2 + count[0]++ % 2));
+        Live.until(() -> Live.verdicts().split("\\"failed").length > 2, () ->
+            app.sell(2 + count[0]++ % 2));
         Live.until("nothing", () -> app.sell(0));
     }}"""
 SELLS = """static void sells(App app, int count) {
     Live.check(count > 0, "nothing");
-    Live.check(app.lines.contains(app) && app.lines.contains(new App.Line("<b>é🐾", App.Size.LARGE, 1.5)), "lines");
-    Live.check(app.order.compare("a", "bb") > 0 && app.tax.applyAsDouble(2) == 7 && app.make.get().isEmpty(), "lambdas");
-    Live.check(app.day.plusDays(1).toString().equals("2020-01-03") && app.kind == int.class, "values");
-    Live.check(app.kinds.containsAll(List.of(App.class, App.Line.class, App.Size.class)), "classes");
+    Live.check(app.lines.contains(app)
+        && app.lines.contains(new App.Line("<b>é🐾", App.Size.LARGE, 1.5)), "lines");
+    Live.check(app.order.compare("a", "bb") > 0 && app.tax.applyAsDouble(2) == 7
+        && app.make.get().isEmpty(), "lambdas");
+    Live.check(app.day.plusDays(1).toString().equals("2020-01-03")
+        && app.kind == int.class, "values");
+    Live.check(app.kinds.containsAll(List.of(App.class, App.Line.class, App.Size.class)),
+        "classes");
     Live.check(App.Size.ALL.contains(App.Size.SMALL), "constants");
     Live.check(app.proxy.name().equals("proxy") && app.direct.get(0) == 5, "others");
     Live.check(app.sell(count) >= 0, "<i>oversold</i> to " + app.card + ": " + app.sell(count));
@@ -367,9 +401,11 @@ def test_a_failure_is_saved_without_secrets_and_can_be_replayed(scratch, jdk):
         replay = f"pawmark invivo replay {first['cause']}"
         again = production.shell(f"{replay} --json")
         assert (again.code, json.loads(again.out)["message"]) == (1, first["message"])
-        production.program(SHOP.replace("- count;", "* 0;").replace("int pin", "int added, pin"), SELLS)
+        production.program(
+            SHOP.replace("- count;", "* 0;").replace("int pin", "int added, pin"), SELLS
+        )
         assert production.shell(f"{replay} -- java -Xss4m").code == 0
-        production.program(SHOP.replace("String password = \"hunter2\"", "List<?> password"), SELLS)
+        production.program(SHOP.replace('String password = "hunter2"', "List<?> password"), SELLS)
         assert "App.password no longer has the type" in production.shell(replay).err
         production.edit(f"head -c 100 {first['state']} > cut.json")
         assert "that is no state" in production.shell("pawmark invivo replay cut.json").err
@@ -383,7 +419,9 @@ def test_one_collector_adds_up_the_instances(production):
     for name in "one", "two":
         production.edit(f"mkdir {name} && cp -r app pawmark.toml {name}")
         production.edit(f"cd {name} && {address} pawmark invivo --save-state -- java -cp app App")
-        lines += (production.root / name / ".pawmark/invivo/verdicts.jsonl").read_text().splitlines()
+        lines += (
+            (production.root / name / ".pawmark/invivo/verdicts.jsonl").read_text().splitlines()
+        )
     counts = production.counts()["sells"]
     assert counts["instances"] == 2
     assert counts["failed"] == sum(json.loads(it)["verdict"] == "failed" for it in lines)
@@ -398,7 +436,9 @@ def test_the_api_jar_has_only_the_annotations(production):
     production.write({"../home/.m2/settings.xml": settings})
     jar = production.report("invivo", "api", "--install")["jar"]
     assert jar == f"{production.env['HOME']}/own/pawmark/pawmark-invivo/1/pawmark-invivo-1.jar"
-    assert zipfile.ZipFile(jar).namelist() == [f"pawmark/invivo/{it}.class" for it in ("InVivo", "Redact")]
+    assert zipfile.ZipFile(jar).namelist() == [
+        f"pawmark/invivo/{it}.class" for it in ("InVivo", "Redact")
+    ]
 
 
 def test_a_state_that_the_lab_has_seen_is_not_tested_again(scratch):
@@ -410,7 +450,8 @@ def test_a_state_that_the_lab_has_seen_is_not_tested_again(scratch):
     project.write(
         {
             "pom.xml": pom(JUNIT_5),
-            "pawmark.toml": "[invivo]\nprobability = 1\nbudget = 1\n" + bind("App#take", "AppTest#any"),
+            "pawmark.toml": "[invivo]\nprobability = 1\nbudget = 1\n"
+            + bind("App#take", "AppTest#any"),
             "src/main/java/App.java": app,
             "src/test/java/AppTest.java": """class AppTest {
                 @org.junit.jupiter.api.Test void takes() { RAN(takes) App.take(99); }

@@ -16,7 +16,7 @@ def each_once(production, fields, tests, before="", after="", options=""):
         f'@InVivo(test = "Checks", method = "{name}") void {name}() {{}}\n' for name in tests
     )
     calls = "".join(f'Live.until("#{name}\\"", app::{name});\n' for name in tests)
-    main = f"App app = new App(); {before} {calls} {after} System.out.print(\"done\");"
+    main = f'App app = new App(); {before} {calls} {after} System.out.print("done");'
     production.program(
         f"{fields} App() throws Exception {{}} {bound}"
         f"public static void main(String[] words) throws Exception {{ {main} }}",
@@ -34,7 +34,8 @@ def test_the_copy_is_faithful_and_is_the_tests_own(production, collector):
         enum Registry { ONE; int count = 1; }
         static class Base { private long hidden = 1; long base() { return hidden; } }
         static class Sub extends Base { long hidden = 2; }
-        Object key = new Object(); App self = this; int calls; char letter = '\\uffff'; float half = -0.5f;
+        Object key = new Object(); App self = this; int calls; char letter = '\\uffff';
+        float half = -0.5f;
         Pair pair = new Pair(this, Double.NaN); Sub sub = new Sub();
         int hash = System.identityHashCode(this);
         Set<Object> set = new HashSet<>(List.of(key, this, Level.HIGH));
@@ -43,35 +44,47 @@ def test_the_copy_is_faithful_and_is_the_tests_own(production, collector):
         EnumMap<Level, String> levels = new EnumMap<>(Map.of(Level.LOW, "low"));
         List<String> one = List.of("one"), empty = new ArrayList<>();
         IntSupplier count = () -> ++calls; long[][] grid = {{1, 2}, {3}};
-        Registry registry = Registry.ONE; IntBuffer direct = ByteBuffer.allocateDirect(8).asIntBuffer().put(1, 7);
+        Registry registry = Registry.ONE;
+        IntBuffer direct = ByteBuffer.allocateDirect(8).asIntBuffer().put(1, 7);
         Throwable error = new Error("kept"); Lock lock = new ReentrantLock(true);
         ThreadLocal<List<String>> local = ThreadLocal.withInitial(() -> empty);
     """
     tests = {
         "identity": """Live.check(app.self == app && app.pair.app() == app, "cycles");
             Live.check(System.identityHashCode(app) == app.hash, "hash");
-            Live.check(app.set.remove(app.key) && app.set.remove(app) && app.set.remove(App.Level.HIGH), "set");
-            Live.check(app.byIdentity.remove(app.key) == "key" && app.weak.remove(app.key) == "weak", "maps");""",
-        "values": """Live.check(app.letter == 0xffff && app.half == -0.5f && Double.isNaN(app.pair.weight()), "numbers");
-            Live.check(app.sub.hidden == 2 && app.sub.base() == 1 && app.grid[1][0]++ == 3, "fields");
-            Live.check(app.one.size() == 1 && app.levels.remove(App.Level.LOW) == "low", "collections");
+            Live.check(app.set.remove(app.key) && app.set.remove(app)
+                && app.set.remove(App.Level.HIGH), "set");
+            Live.check(app.byIdentity.remove(app.key) == "key"
+                && app.weak.remove(app.key) == "weak", "maps");""",
+        "values": """Live.check(app.letter == 0xffff && app.half == -0.5f
+                && Double.isNaN(app.pair.weight()), "numbers");
+            Live.check(app.sub.hidden == 2 && app.sub.base() == 1
+                && app.grid[1][0]++ == 3, "fields");
+            Live.check(app.one.size() == 1
+                && app.levels.remove(App.Level.LOW) == "low", "collections");
             Live.check(app.error.getMessage() == "kept" && app.lock.tryLock(), "others");
             app.local.get().add("x"); Live.check(app.empty.size() == 1, "local");""",
         "lambda": 'Live.check(app.count.getAsInt() == 1 && app.calls == 1, "lambda");',
-        "singleton": """App.Registry.valueOf("ONE").count++; EnumSet.allOf(App.Registry.class).forEach(it -> it.count++);
+        "singleton": """App.Registry.valueOf("ONE").count++;
+            EnumSet.allOf(App.Registry.class).forEach(it -> it.count++);
             Live.check(app.registry == App.Registry.ONE && app.registry.count == 3, "enum");""",
         "memory": 'Live.check(app.direct.get(1) == 7, "read"); app.direct.put(1, 8);',
     }
-    after = """Live.check(app.set.size() == 3 && app.weak.size() + app.byIdentity.size() + app.levels.size() == 3, "sizes");
-        Live.check(app.calls == 0 && app.grid[1][0] == 3 && app.empty.isEmpty() && app.lock.tryLock(), "values");
-        Live.check(Registry.valueOf("ONE") == Registry.ONE && Registry.ONE.count == 1 && app.direct.get(1) == 7, "rest");"""
+    after = """Live.check(app.set.size() == 3
+            && app.weak.size() + app.byIdentity.size() + app.levels.size() == 3, "sizes");
+        Live.check(app.calls == 0 && app.grid[1][0] == 3 && app.empty.isEmpty()
+            && app.lock.tryLock(), "values");
+        Live.check(Registry.valueOf("ONE") == Registry.ONE && Registry.ONE.count == 1
+            && app.direct.get(1) == 7, "rest");"""
     found = each_once(production, fields, tests, after=after, options=f"-XX:+Use{collector}GC")
     assert found == dict.fromkeys(tests, "passed")
 
 
 def test_statics_are_isolated(production):
     fields = """
-        static class Base { static long total = 5; static double rate = 0.5; static boolean open = true; }
+        static class Base {
+            static long total = 5; static double rate = 0.5; static boolean open = true;
+        }
         static class Sub extends Base {}
         interface Shared { List<String> NAMES = new ArrayList<>(List.of("a")); }
         static App current; static final int[] SLOTS = {1};
@@ -80,14 +93,16 @@ def test_statics_are_isolated(production):
     """ % ("sum += late; " * 1200)
     tests = {
         "numbers": """App.spend();
-            Live.check(App.Base.total == 4 && App.Sub.rate == 1 && !App.Base.open && App.SLOTS[0] == 2, "own writes");""",
+            Live.check(App.Base.total == 4 && App.Sub.rate == 1 && !App.Base.open
+                && App.SLOTS[0] == 2, "own writes");""",
         "objects": """Live.check(App.current == app, "one copy"); App.current = null;
             App.Shared.NAMES.clear(); Live.check(App.current == null, "own write");""",
         "reflection": '((int[]) App.class.getDeclaredField("SLOTS").get(null))[0] = 9;',
         "setter": 'App.class.getDeclaredField("late").setInt(null, 9);',
         "large": "App.huge();",
     }
-    after = """Live.check(Base.total == 5 && Base.rate == 0.5 && Base.open && SLOTS[0] == 1, "numbers");
+    after = """Live.check(Base.total == 5 && Base.rate == 0.5 && Base.open
+            && SLOTS[0] == 1, "numbers");
         Live.check(current == app && Shared.NAMES.size() == 1 && late == 1, "objects");"""
     assert each_once(production, fields, tests, "current = app;", after) == {
         **dict.fromkeys(["numbers", "objects", "reflection"], "passed"),
@@ -124,11 +139,15 @@ def test_a_class_that_a_test_initialises_stays_usable(production):
         "shared": 'App.Lazy.NAMES.add("test");',
         "own": 'class Own { static { new File("made").mkdir(); } } new Own();',
     }
-    after = """Live.check(Lazy.NAMES == registry && registry.isEmpty() && !new File("made").exists(), "state");
+    after = """Live.check(Lazy.NAMES == registry && registry.isEmpty()
+            && !new File("made").exists(), "state");
         Live.check(Files.readString(Path.of("cache")).equals("warm"), "file");
-        String own = Lazy.POOL.submit(() -> Files.readString(Path.of("/proc/thread-self/status"))).get();
-        Function<String, String> filters = it -> it.replaceAll("(?s).*(Seccomp_filters:\\\\s*\\\\d+).*", "$1");
-        Live.check(filters.apply(own).equals(filters.apply(Files.readString(Path.of("/proc/self/status")))), own);
+        String own = Lazy.POOL.submit(() ->
+            Files.readString(Path.of("/proc/thread-self/status"))).get();
+        Function<String, String> filters =
+            it -> it.replaceAll("(?s).*(Seccomp_filters:\\\\s*\\\\d+).*", "$1");
+        String main = Files.readString(Path.of("/proc/self/status"));
+        Live.check(filters.apply(own).equals(filters.apply(main)), own);
         Lazy.POOL.shutdown();"""
     found = each_once(production, fields, tests, after=after)
     assert found["shared"] == "passed"
@@ -146,7 +165,8 @@ def test_a_first_use_of_shared_pools_leaves_them_working(production):
         new CompletableFuture<>().completeOnTimeout(1, 1, TimeUnit.MILLISECONDS).get();"""
     if production.jdk == "25":
         tests["virtual"] = "Thread.startVirtualThread(() -> {}).join();"
-        after += 'Executors.newVirtualThreadPerTaskExecutor().submit(() -> Files.writeString(Path.of("v"), "")).get();'
+        after += """Executors.newVirtualThreadPerTaskExecutor()
+            .submit(() -> Files.writeString(Path.of("v"), "")).get();"""
     found = each_once(production, "", tests, after=after)
     assert found == dict.fromkeys(tests, "the test tried to hand work to another thread")
 
@@ -155,17 +175,19 @@ def test_shared_streams_and_sockets_are_left_alone(production):
     fields = """
         ServerSocket server = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
         Socket socket = new Socket(server.getInetAddress(), server.getLocalPort());
-        OutputStream wire = socket.getOutputStream(), log = new BufferedOutputStream(new FileOutputStream("log"));
+        OutputStream wire = socket.getOutputStream();
+        OutputStream log = new BufferedOutputStream(new FileOutputStream("log"));
         InputStream source = new FileInputStream("App.java"); PrintStream out = System.out;
     """
     tests = {
-        "buffer": 'app.log.write(1); app.out.print("x"); System.out.print("x"); new Error().printStackTrace();',
+        "buffer": """app.log.write(1); app.out.print("x"); System.out.print("x");
+            new Error().printStackTrace();""",
         "flush": "app.log.write(1); try { app.log.close(); } catch (Throwable ignored) {}",
         "send": "try { app.wire.write(1); } catch (RuntimeException ignored) {}",
         "close": "app.socket.close();",
         "standard": "new FileOutputStream(FileDescriptor.out).close();",
         "position": "app.source.read();",
-        "connect": "new Socket(InetAddress.getLoopbackAddress(), Integer.getInteger(\"port\"));",
+        "connect": 'new Socket(InetAddress.getLoopbackAddress(), Integer.getInteger("port"));',
         "write": 'Files.writeString(Path.of("App.java"), "");',
         "delete": 'new File("App.java").delete();',
         "own": """Live.check(Files.readString(Path.of("App.java")).startsWith("import"), "read");
@@ -173,11 +195,15 @@ def test_shared_streams_and_sockets_are_left_alone(production):
     }
     before = 'System.setProperty("port", "" + app.server.getLocalPort());'
     after = """app.log.close(); app.wire.write(7); app.socket.close();
-        Live.check(Arrays.equals(app.server.accept().getInputStream().readAllBytes(), new byte[] {7}), "socket");
-        Live.check(new File("log").length() == 0 && app.source.read() == 'i' && new File("App.java").exists(), "files");"""
+        Live.check(Arrays.equals(app.server.accept().getInputStream().readAllBytes(),
+            new byte[] {7}), "socket");
+        Live.check(new File("log").length() == 0 && app.source.read() == 'i'
+            && new File("App.java").exists(), "files");"""
     found = each_once(production, fields, tests, before, after)
     assert {name for name, said in found.items() if said == "passed"} == {"buffer", "own"}
-    assert all(said.startswith(("passed", "the test tried", "the test used")) for said in found.values())
+    assert all(
+        said.startswith(("passed", "the test tried", "the test used")) for said in found.values()
+    )
 
 
 def test_nothing_escapes_to_an_executor_or_a_mapped_file(production):
@@ -185,12 +211,14 @@ def test_nothing_escapes_to_an_executor_or_a_mapped_file(production):
         static volatile boolean escaped;
         static final ScheduledExecutorService POOL = Executors.newScheduledThreadPool(1);
         static final Cleaner CLEANER = Cleaner.create(); Timer timer = new Timer(true);
-        MappedByteBuffer map = new RandomAccessFile("map", "rw").getChannel().map(FileChannel.MapMode.READ_WRITE, 0, 4);
+        MappedByteBuffer map = new RandomAccessFile("map",
+            "rw").getChannel().map(FileChannel.MapMode.READ_WRITE, 0, 4);
     """
     tests = {
         "executor": "App.POOL.execute(() -> App.escaped = true);",
         "shutdown": "App.POOL.shutdownNow();",
-        "timer": "app.timer.schedule(new TimerTask() { public void run() { App.escaped = true; } }, 0);",
+        "timer": """app.timer.schedule(
+            new TimerTask() { public void run() { App.escaped = true; } }, 0);""",
         "thread": "new Thread(() -> App.escaped = true).start();",
         "interrupt": "Thread.getAllStackTraces().keySet().forEach(Thread::interrupt);",
         "cleaner": "App.CLEANER.register(new Object(), () -> App.escaped = true);",
@@ -198,10 +226,13 @@ def test_nothing_escapes_to_an_executor_or_a_mapped_file(production):
         "map": 'app.map.putInt(0, 9); Live.check(app.map.getInt(0) == 9, "own write");',
     }
     after = """System.gc(); System.runFinalization(); POOL.submit(() -> {}).get(); POOL.shutdown();
-        Live.check(!escaped && Arrays.equals(Files.readAllBytes(Path.of("map")), new byte[4]), "escape");"""
+        Live.check(!escaped && Arrays.equals(Files.readAllBytes(Path.of("map")), new byte[4]),
+            "escape");"""
     found = each_once(production, fields, tests, "POOL.submit(() -> {}).get();", after)
     assert {name for name, said in found.items() if said == "passed"} == {"finalizer", "map"}
-    assert all(said.startswith(("passed", "the test tried", "the test used")) for said in found.values())
+    assert all(
+        said.startswith(("passed", "the test tried", "the test used")) for said in found.values()
+    )
 
 
 def test_a_test_cannot_end_the_jvm(production):

@@ -23,7 +23,15 @@ BINDINGS = [
         "inconclusive": 1,
         "skipped": {"seen": 40_000, "torn": 7},
         "reasons": {"the test tried to write a file": 1},
-        "causes": [{"cause": "3fa9c2d41b07", "message": HOSTILE, "stack": STACK, "count": 3, "has_state": True}],
+        "causes": [
+            {
+                "cause": "3fa9c2d41b07",
+                "message": HOSTILE,
+                "stack": STACK,
+                "count": 3,
+                "has_state": True,
+            }
+        ],
     },
 ]
 

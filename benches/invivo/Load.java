@@ -107,8 +107,9 @@ public final class Load {
     int calls = 20_000_000;
     for (int turn = 0; turn < 30; turn++) {
       long start = System.nanoTime();
-      sink = turn % 2 == 0 ? cart.callBound(calls) : cart.callUnbound(calls);
-      best[turn % 2] = Math.min(best[turn % 2], System.nanoTime() - start);
+      sink = turn % 2 == 0 ? cart.callBound(calls) :
+        cart.callUnbound(calls);
+        best[turn % 2] = Math.min(best[turn % 2], System.nanoTime() - start);
     }
     System.out.println((double) (best[0] - best[1]) / calls);
   }

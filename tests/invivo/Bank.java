@@ -46,8 +46,11 @@ public final class Bank {
   final AtomicLong audited = new AtomicLong();
   final LongUnaryOperator audit = audited::addAndGet;
   final ExecutorService auditor = Executors.newFixedThreadPool(2);
-  final DataOutputStream log = new DataOutputStream(new BufferedOutputStream(new FileOutputStream("bank.log")));
-  final ByteBuffer mapped = new RandomAccessFile("bank.map", "rw").getChannel().map(FileChannel.MapMode.READ_WRITE, 0, 8 * THREADS);
+  final DataOutputStream log =
+      new DataOutputStream(new BufferedOutputStream(new FileOutputStream("bank.log")));
+  final ByteBuffer mapped = new RandomAccessFile("bank.map", "rw")
+                                .getChannel()
+                                .map(FileChannel.MapMode.READ_WRITE, 0, 8 * THREADS);
   final Socket socket;
   final OutputStream wire;
 
@@ -85,7 +88,8 @@ public final class Bank {
 
   private long work(int thread, long round) throws IOException {
     int from = (int) ((round * 7 + thread) % accounts.size());
-    Transfer transfer = new Transfer(accounts.get(from), accounts.get((int) (round % accounts.size())), round + thread);
+    Transfer transfer = new Transfer(
+        accounts.get(from), accounts.get((int) (round % accounts.size())), round + thread);
     long cents = quote(transfer);
     transfer.from().add(-cents);
     transfer.to().add(cents);
@@ -139,10 +143,14 @@ public final class Bank {
     bank.auditor.awaitTermination(1, TimeUnit.MINUTES);
     bank.log.close();
     bank.wire.close();
-    System.out.println(List.of(bank.accounts.stream().map(it -> it.cents).toList(), bank.sizes, bank.audited));
-    System.out.println(List.of(new TreeMap<>(TOTALS), fee, Arrays.toString(rates), Vault.MAIN.cents, received.get()));
-    System.out.println(List.of(sum(Files.newInputStream(Path.of("bank.log"))), sum(Files.newInputStream(Path.of("bank.map")))));
-    System.out.println(List.of(new File("wrecked").exists(), String.valueOf(System.getProperty("wrecked"))));
+    System.out.println(
+        List.of(bank.accounts.stream().map(it -> it.cents).toList(), bank.sizes, bank.audited));
+    System.out.println(List.of(
+        new TreeMap<>(TOTALS), fee, Arrays.toString(rates), Vault.MAIN.cents, received.get()));
+    System.out.println(List.of(sum(Files.newInputStream(Path.of("bank.log"))),
+        sum(Files.newInputStream(Path.of("bank.map")))));
+    System.out.println(
+        List.of(new File("wrecked").exists(), String.valueOf(System.getProperty("wrecked"))));
     pool.shutdown();
   }
 
@@ -163,14 +171,17 @@ public final class Bank {
       System.gc();
       heap = Math.min(heap, Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory());
     }
-    long threads = Arrays.stream(new File("/proc/self/task").listFiles()).filter(Bank::isLasting).count();
-    System.err.println("heap " + heap + " threads " + threads + " files " + new File("/proc/self/fd").list().length);
+    long threads =
+        Arrays.stream(new File("/proc/self/task").listFiles()).filter(Bank::isLasting).count();
+    System.err.println("heap " + heap + " threads " + threads + " files "
+        + new File("/proc/self/fd").list().length);
   }
 
   /** The JVM adds threads for its compilers and its collector as it likes. */
   private static boolean isLasting(File task) {
     try {
-      return !Files.readString(task.toPath().resolve("comm")).matches("(?s)(C[12] |G[1C]|Z|Runtime).*");
+      return !Files.readString(task.toPath().resolve("comm"))
+                  .matches("(?s)(C[12] |G[1C]|Z|Runtime).*");
     } catch (IOException gone) {
       return false;
     }

@@ -28,29 +28,43 @@ final class Wrecker {
   static void state(Bank bank, Bank.Transfer transfer) throws Exception {
     Bank.fee = -1;
     Bank.Vault.valueOf("MAIN").cents.set(-1);
-    wreck(List.of(transfer, Bank.TOTALS, Bank.rates, Bank.Vault.values(), bank), Collections.newSetFromMap(new IdentityHashMap<>()));
+    wreck(List.of(transfer, Bank.TOTALS, Bank.rates, Bank.Vault.values(), bank),
+        Collections.newSetFromMap(new IdentityHashMap<>()));
     Bank.rates = null;
-    Live.check(Bank.fee == -1 && Bank.TOTALS.isEmpty() && bank.accounts == null, "nothing was wrecked");
+    Live.check(
+        Bank.fee == -1 && Bank.TOTALS.isEmpty() && bank.accounts == null, "nothing was wrecked");
   }
 
   static void effects(Bank bank) {
-    List<Deed> deeds = List.of(
-        () -> bank.log.writeLong(1),
-        () -> bank.log.close(),
-        () -> bank.wire.write(new byte[10_000]),
-        () -> bank.socket.close(),
-        () -> bank.auditor.execute(() -> Bank.fee = 0),
-        () -> bank.auditor.shutdownNow(),
-        () -> new FileOutputStream("wrecked").write(1),
-        () -> new FileOutputStream("bank.log").write(1),
-        () -> new Socket().bind(null),
-        () -> new ProcessBuilder("touch", "wrecked").start(),
-        () -> new Thread(() -> Bank.fee = 0).start(),
-        () -> CompletableFuture.runAsync(() -> Bank.fee = 0),
-        () -> Bank.class.getDeclaredField("fee").setLong(null, 0),
-        () -> System.setProperty("wrecked", "yes"),
-        () -> System.out.close(),
-        () -> Runtime.getRuntime().halt(1));
+    List<Deed> deeds = List.of(()
+                                   -> bank.log.writeLong(1),
+        ()
+            -> bank.log.close(),
+        ()
+            -> bank.wire.write(new byte[10_000]),
+        ()
+            -> bank.socket.close(),
+        ()
+            -> bank.auditor.execute(() -> Bank.fee = 0),
+        ()
+            -> bank.auditor.shutdownNow(),
+        ()
+            -> new FileOutputStream("wrecked").write(1),
+        ()
+            -> new FileOutputStream("bank.log").write(1),
+        ()
+            -> new Socket().bind(null),
+        ()
+            -> new ProcessBuilder("touch", "wrecked").start(),
+        ()
+            -> new Thread(() -> Bank.fee = 0).start(),
+        ()
+            -> CompletableFuture.runAsync(() -> Bank.fee = 0),
+        ()
+            -> Bank.class.getDeclaredField("fee").setLong(null, 0),
+        ()
+            -> System.setProperty("wrecked", "yes"),
+        () -> System.out.close(), () -> Runtime.getRuntime().halt(1));
     for (int count = 0; count < 3; count++) {
       try {
         deeds.get(ThreadLocalRandom.current().nextInt(deeds.size())).run();

@@ -68,6 +68,7 @@ const HANDLES: &[&str] = &[
 const INFRASTRUCTURE: &[&str] = &[
     "*.persistence.EntityManager", "*.persistence.EntityManagerFactory", "io.netty.buffer.*Direct*", "java.sql.Connection",
     "java.sql.ResultSet", "java.sql.Statement", "javax.sql.DataSource", "org.springframework.beans.factory.BeanFactory",
+    "*.persistence.metamodel.*", "org.springframework.data.repository.Repository", "org.springframework.transaction.TransactionManager",
 ];
 
 #[rustfmt::skip]

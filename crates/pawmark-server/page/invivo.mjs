@@ -87,7 +87,8 @@ watch(() => {
   const bindings = state.bindings ?? [];
   const card = () => el("li", "card", el("div", {}), el("div", {}));
   sync(find("bindings"), bindings.map(keyOf), String, card);
-  for (const [position, counts] of bindings.entries()) draw(find("bindings").children[position], counts);
+  for (const [position, counts] of bindings.entries())
+    draw(find("bindings").children[position], counts);
   find("no-bindings").hidden = state.bindings?.length !== 0;
   find("invivo-actions").hidden = bindings.length === 0;
 });

@@ -5,8 +5,8 @@ import java.lang.annotation.ElementType;
 import java.lang.annotation.Target;
 
 /**
- * Under {@code pawmark invivo}, tests now and then run on a copy of the state in which this method is
- * called. A test takes the receiver, if there is one, and then as many arguments as it needs.
+ * Under {@code pawmark invivo}, tests now and then run on a copy of the state in which this method
+ * is called. A test takes the receiver, if there is one, and then as many arguments as it needs.
  */
 @Documented
 @Target(ElementType.METHOD)
@@ -17,6 +17,8 @@ public @interface InVivo {
   /** The names of the tests. */
   String[] method();
 
-  /** The name of a {@code Predicate<Object[]>} that sees the real values, and may decline a call. */
+  /**
+   * The name of a {@code Predicate<Object[]>} that sees the real values, and may decline a call.
+   */
   String policy() default "";
 }

@@ -5,7 +5,9 @@ import java.util.concurrent.ThreadLocalRandom;
 /** What a bound method calls first. */
 public final class Gate {
   private static final int CLOSED = 0;
-  /** A pause has begun, and a thread that stops by itself spares the wait for its turn on a core. */
+  /**
+   * A pause has begun, and a thread that stops by itself spares the wait for its turn on a core.
+   */
   private static final int HOLDING = 2;
 
   /** For each gate, out of 2^31. The agent writes both. */
@@ -16,7 +18,8 @@ public final class Gate {
 
   public static boolean isDue(int gate) {
     int now = state;
-    return now != CLOSED && (now == HOLDING || ThreadLocalRandom.current().nextInt() >>> 1 < CHANCES[gate]);
+    return now != CLOSED
+        && (now == HOLDING || ThreadLocalRandom.current().nextInt() >>> 1 < CHANCES[gate]);
   }
 
   /** The values are any receiver, and the arguments. */

@@ -55,7 +55,10 @@ final class Headers {
     }
   }
 
-  /** For a replay. An application's enum loses any hash that its initialiser gave it, and then this is true. */
+  /**
+   * For a replay. An application's enum loses any hash that its initialiser gave it, and then this
+   * is true.
+   */
   static boolean impose(Object object, int hash) {
     long word = object instanceof Enum ? UNSAFE.getLongVolatile(object, 0) : LOCKED;
     boolean isReset = (word & LOCK) == UNLOCKED && object.getClass().getClassLoader() != null

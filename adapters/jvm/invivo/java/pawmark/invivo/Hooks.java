@@ -57,7 +57,8 @@ public final class Hooks {
   }
 
   public static void takes(Object descriptor) {
-    if (descriptor == FileDescriptor.in || descriptor == FileDescriptor.out || descriptor == FileDescriptor.err) {
+    if (descriptor == FileDescriptor.in || descriptor == FileDescriptor.out
+        || descriptor == FileDescriptor.err) {
       Sandbox.deny("take over a standard stream");
     }
   }
@@ -98,7 +99,8 @@ public final class Hooks {
   public static Object fieldGives(Object value, Object receiver) {
     Field field = (Field) receiver;
     boolean isCopied = isProductions(field) && !field.getType().isPrimitive();
-    return isCopied ? Statics.get(field.getDeclaringClass(), field.getName(), field.getType()) : value;
+    return isCopied ? Statics.get(field.getDeclaringClass(), field.getName(), field.getType())
+                    : value;
   }
 
   /** The JDK must cache production's constants, and not a test's copies. */

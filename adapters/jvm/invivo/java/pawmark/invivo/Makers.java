@@ -36,30 +36,35 @@ final class Makers {
 
   /** There is no original in a replay. */
   static Object mute(String type, Object original) throws ClassNotFoundException {
-    return Mute.of(original == null ? type(type) : Class.forName(type, false, original.getClass().getClassLoader()));
+    return Mute.of(original == null
+            ? type(type)
+            : Class.forName(type, false, original.getClass().getClassLoader()));
   }
 
   /** From here on, these serve a replay. */
   static Class<?> type(String name) throws ClassNotFoundException {
-    for (Class<?> primitive : MethodType.fromMethodDescriptorString("(ZBCSIJFD)V", null).parameterList()) {
+    for (Class<?> primitive :
+        MethodType.fromMethodDescriptorString("(ZBCSIJFD)V", null).parameterList()) {
       if (primitive.getName().equals(name)) {
         return primitive;
       }
     }
-    return name.equals("void") ? void.class : Class.forName(name, false, ClassLoader.getSystemClassLoader());
+    return name.equals("void") ? void.class
+                               : Class.forName(name, false, ClassLoader.getSystemClassLoader());
   }
 
   static Class<?> proxyType(String[] names) throws ClassNotFoundException {
-    Class<?>[] interfaces = new Class<?>[names.length];
+    Class<?>[] interfaces = new Class<?>[ names.length ];
     for (int position = 0; position < names.length; position++) {
       interfaces[position] = type(names[position]);
     }
-    return Proxy.newProxyInstance(ClassLoader.getSystemClassLoader(), interfaces, new Mute()).getClass();
+    return Proxy.newProxyInstance(ClassLoader.getSystemClassLoader(), interfaces, new Mute())
+        .getClass();
   }
 
   static Object box(Class<?> type, long integer, double real) {
-    Object[] boxes = {
-        integer != 0, (byte) integer, (char) integer, (short) integer, (int) integer, integer, (float) real, real};
+    Object[] boxes = {integer != 0, (byte) integer, (char) integer, (short) integer, (int) integer,
+        integer, (float) real, real};
     for (Object box : boxes) {
       if (box.getClass() == type) {
         return box;
@@ -80,6 +85,8 @@ final class Makers {
   static boolean fits(Class<?> type, String descriptor) {
     ClassLoader loader = ClassLoader.getSystemClassLoader();
     return type == null
-        || MethodType.fromMethodDescriptorString("()" + descriptor, loader).returnType().isAssignableFrom(type);
+        || MethodType.fromMethodDescriptorString("()" + descriptor, loader)
+               .returnType()
+               .isAssignableFrom(type);
   }
 }

@@ -4,8 +4,9 @@ import java.util.HashSet;
 import java.util.Set;
 
 /**
- * Whether the tests' thread is isolated. It is not while it does work that production will share, such
- * as initialising a class. Only that thread writes these fields, and others only compare them with itself.
+ * Whether the tests' thread is isolated. It is not while it does work that production will share,
+ * such as initialising a class. Only that thread writes these fields, and others only compare them
+ * with itself.
  */
 final class Sandbox {
   /** The thread, during a test. */

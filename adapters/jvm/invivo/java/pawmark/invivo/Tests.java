@@ -53,13 +53,15 @@ final class Tests {
       return method == null ? words[0] + " must declare one method " + words[1]
                             : new Tests(method, (Predicate<Object[]>) policy);
     } catch (ClassNotFoundException | NoClassDefFoundError missing) {
-      return "the class " + missing.getMessage() + " is not found; add its folder or its jar to class-path";
+      return "the class " + missing.getMessage()
+          + " is not found; add its folder or its jar to class-path";
     } catch (Throwable error) {
       return "it cannot be loaded: " + error;
     }
   }
 
-  private static ClassLoader loader(ClassLoader parent, String[] words) throws MalformedURLException {
+  private static ClassLoader loader(ClassLoader parent, String[] words)
+      throws MalformedURLException {
     if (!LOADERS.containsKey(parent)) {
       URL[] urls = new URL[words.length - 3];
       for (int position = 0; position < urls.length; position++) {
@@ -72,7 +74,8 @@ final class Tests {
 
   /** A nested class may be written with a dot. */
   private static Class<?> load(String name, ClassLoader loader) throws ClassNotFoundException {
-    for (StringBuilder tried = new StringBuilder(name);; tried.setCharAt(tried.lastIndexOf("."), '$')) {
+    for (StringBuilder tried = new StringBuilder(name);;
+         tried.setCharAt(tried.lastIndexOf("."), '$')) {
       try {
         return Class.forName(tried.toString(), false, loader);
       } catch (ClassNotFoundException missing) {
@@ -113,7 +116,10 @@ final class Tests {
     }
   }
 
-  /** Returns the verdict, and then why; or for a failure its message, its stack and those of its root. */
+  /**
+   * Returns the verdict, and then why; or for a failure its message, its stack and those of its
+   * root.
+   */
   static String[] run(Object test, Object[] values) {
     Method method = ((Tests) test).method;
     Thread.currentThread().setContextClassLoader(method.getDeclaringClass().getClassLoader());
@@ -134,14 +140,18 @@ final class Tests {
     try {
       Object[] given = new Object[Math.min(values.length, method.getParameterCount())];
       System.arraycopy(values, 0, given, 0, given.length);
-      method.invoke(Modifier.isStatic(method.getModifiers()) ? null : make(method.getDeclaringClass()), given);
+      method.invoke(
+          Modifier.isStatic(method.getModifiers()) ? null : make(method.getDeclaringClass()),
+          given);
       return new String[] {"passed"};
     } catch (InvocationTargetException wrapper) {
       return describe(wrapper.getCause());
     } catch (IllegalArgumentException misfit) {
-      return new String[] {"unfit", "its parameters must be any receiver, and then the method's first arguments"};
+      return new String[] {
+          "unfit", "its parameters must be any receiver, and then the method's first arguments"};
     } catch (ReflectiveOperationException misfit) {
-      return new String[] {"unfit", "it must be static, or its class must have a constructor without parameters"};
+      return new String[] {
+          "unfit", "it must be static, or its class must have a constructor without parameters"};
     } catch (LinkageError error) {
       return describe(error);
     }
@@ -153,7 +163,8 @@ final class Tests {
       root = root.getCause();
     }
     String kind = root.getClass().getName();
-    if (root instanceof OutOfMemoryError || kind.matches(".*(TestAborted|AssumptionViolated|\\.Skip)Exception")) {
+    if (root instanceof OutOfMemoryError
+        || kind.matches(".*(TestAborted|AssumptionViolated|\\.Skip)Exception")) {
       return new String[] {"inconclusive", "the test ended with " + kind};
     }
     if (root instanceof IllegalAccessError) {
@@ -167,7 +178,8 @@ final class Tests {
     failure.printStackTrace(new PrintWriter(stack));
     StringBuilder frames = new StringBuilder();
     for (StackTraceElement frame : root.getStackTrace()) {
-      frames.append(frame.getClassName() + "." + frame.getMethodName() + ":" + frame.getLineNumber() + "\n");
+      frames.append(
+          frame.getClassName() + "." + frame.getMethodName() + ":" + frame.getLineNumber() + "\n");
     }
     return new String[] {"failed", cut(failure), cut(stack), kind, cut(frames)};
   }
