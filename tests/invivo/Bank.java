@@ -133,7 +133,7 @@ public final class Bank {
     if (arguments[0].equals("verdicts")) {
       measureAfter(wanted / 5);
       measureAfter(wanted);
-      lastRound = furthest.get() + 20_000;
+      lastRound = furthest.get() + 5000;
     }
     System.out.println(lastRound);
     for (Future<Long> result : results) {

@@ -101,7 +101,10 @@ impl Agent {
                 match jni.text(answer) {
                     None => {}
                     Some(why) if why.is_empty() => return self.skip(test, Skip::Policy),
-                    Some(why) => return Some(self.disable(test, why)).and(None),
+                    Some(why) => {
+                        self.disable(test, why);
+                        return None;
+                    }
                 }
             }
             let state = self

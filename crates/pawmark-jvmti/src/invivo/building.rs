@@ -93,7 +93,8 @@ impl Agent {
                     elements.iter().enumerate().filter(|it| *it.1 != Value::Null)
                 {
                     let element = self.copy_of(jni, *value);
-                    jni.checked(jni.set_element(copy, position, element))?;
+                    jni.set_element(copy, position, element);
+                    jni.checked(())?;
                     jni.release(element);
                 }
             }

@@ -19,7 +19,7 @@ const FLUSH_PATIENCE: Duration = Duration::from_secs(2);
 
 enum Item {
     Message(Message),
-    /// Is dropped once all before it has been written.
+    /// Hears once all before it has been written.
     Mark(Sender<()>),
 }
 
@@ -43,7 +43,10 @@ impl Link {
                     Item::Message(message) => {
                         stream.write_all(&[serde_json::to_vec(&message)?, vec![b'\n']].concat())
                     }
-                    Item::Mark(mark) => Ok(drop(mark)),
+                    Item::Mark(mark) => {
+                        _ = mark.send(());
+                        Ok(())
+                    }
                 })
             })?;
             Ok((Self { outbox, inbox: Mutex::new(Some(inbox)) }, serde_json::from_str(&line)?))

@@ -30,12 +30,12 @@ pub fn of(class: &str) -> Vec<Native> {
             (c"takeOverThreadStarts", c"()V", take_over_thread_starts as Code),
         ],
         Some("Statics") => vec![
-            (c"getObject", c"(Ljava/lang/Class;Ljava/lang/String;)Ljava/lang/Object;", get_object as Code),
-            (c"getLong", c"(Ljava/lang/Class;Ljava/lang/String;)J", get_long as Code),
-            (c"getDouble", c"(Ljava/lang/Class;Ljava/lang/String;)D", get_double as Code),
-            (c"putObject", c"(Ljava/lang/Object;Ljava/lang/Class;Ljava/lang/String;)V", put_object as Code),
-            (c"putLong", c"(JLjava/lang/Class;Ljava/lang/String;)V", put_long as Code),
-            (c"putDouble", c"(DLjava/lang/Class;Ljava/lang/String;)V", put_double as Code),
+            (c"readObject", c"(Ljava/lang/Class;Ljava/lang/String;)Ljava/lang/Object;", get_object as Code),
+            (c"readLong", c"(Ljava/lang/Class;Ljava/lang/String;)J", get_long as Code),
+            (c"readDouble", c"(Ljava/lang/Class;Ljava/lang/String;)D", get_double as Code),
+            (c"writeObject", c"(Ljava/lang/Object;Ljava/lang/Class;Ljava/lang/String;)V", put_object as Code),
+            (c"writeLong", c"(JLjava/lang/Class;Ljava/lang/String;)V", put_long as Code),
+            (c"writeDouble", c"(DLjava/lang/Class;Ljava/lang/String;)V", put_double as Code),
         ],
         _ => Vec::new(),
     }
@@ -94,7 +94,10 @@ extern "system" fn start_thread(jni: Jni, thread: jobject) {
         }
         Some(false) => guarded((), |agent| {
             let kept = jni.keep(thread);
-            let started = agent.ready().starter.run(move |jni| jni.checked(start(jni, kept.get())));
+            let started = agent.ready().starter.run(move |jni| {
+                start(jni, kept.get());
+                jni.checked(())
+            });
             if started.recv() != Ok(Some(())) {
                 start(jni, thread);
             }

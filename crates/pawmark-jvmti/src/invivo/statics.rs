@@ -100,10 +100,12 @@ impl Agent {
             self.ready().helpers.is_tests(jni, self.jvmti.loader(self.jvmti.owner(class, slot)?));
         let entry = match content {
             Content::Object(object) if is_tests => {
-                return Some(jni.set_object(class, slot, object));
+                jni.set_object(class, slot, object);
+                return Some(());
             }
             Content::Value(value) if is_tests => {
-                return Some(jni.set_primitive(class, slot, value));
+                jni.set_primitive(class, slot, value);
+                return Some(());
             }
             Content::Object(object) => Entry::Stored(jni.keep(object)),
             Content::Value(value) => Entry::Value(value),

@@ -27,6 +27,8 @@ final class Sandbox {
   private Sandbox() {}
 
   static void begin() {
+    // A test that hung has not ended.
+    Statics.forget();
     denial = null;
     depth = 0;
     sharedFrom = 0;
@@ -37,6 +39,7 @@ final class Sandbox {
   static void end() {
     tester = null;
     isolate(false);
+    Statics.forget();
     FRESH.clear();
     LISTED.clear();
   }
