@@ -4,14 +4,11 @@ Each round runs every variant once, in an order that rotates. `java` and `javac`
 """
 
 import argparse
-import ctypes
 import json
 import math
 import os
-import platform
 import shutil
 import statistics
-import struct
 import subprocess
 import sys
 import tempfile
@@ -24,6 +21,11 @@ from maven import PAWMARK
 HERE = Path(__file__).resolve().parent
 # The number of threads, and the probability.
 VARIANTS = [(5, 1e-4), (100, 1e-4), *((30, 10.0**power) for power in range(-5, 0))]
+PRIORITIES = [
+    "-XX:-PrintWarnings",
+    "-XX:ThreadPriorityPolicy=1",
+    "-XX:JavaPriority1_To_OSPriority=19",
+]
 UNLIMITED = ["--probability", "1", "--budget", "1"]
 
 
@@ -88,20 +90,16 @@ def costs() -> None:
     print(f"{len(pauses)} pauses of {objects} objects: median {middle} us, 99% within {late}")
 
 
-def shorten_time_slices() -> None:
-    """For this process and its children, from Linux 6.12 on. Activations then wait less for a core."""
-    sched_setattr = {"x86_64": 314, "aarch64": 274}[platform.machine()]
-    attributes = struct.pack("IIQiIQQQ", 48, os.SCHED_OTHER, 0, os.nice(0), 0, 100_000, 0, 0)
-    ctypes.CDLL(None).syscall(sched_setattr, 0, attributes, 0)
-
-
 def safety(activations: int, options: list[str]) -> None:
-    shorten_time_slices()
-    wrecked, verdicts = live(UNLIMITED, [*options, "Bank", "verdicts", str(activations)])
+    wrecked, verdicts = live(
+        UNLIMITED, [*PRIORITIES, *options, "Bank", "verdicts", str(activations)]
+    )
     print(Counter(it.get("reason", it["verdict"]) for it in verdicts).most_common())
-    if plain(["Bank", "rounds", wrecked.split()[0]]) != wrecked:
+    rounds = wrecked.split()[0]
+    if plain(["Bank", "rounds", rounds]) != wrecked:
         sys.exit("production's results differ")
-    print(f"After {len(verdicts)} activations, production's results and final state are the same.")
+    calls = sum(map(int, rounds.split(",")))
+    print(f"After {len(verdicts)} activations in {calls} calls, the results are the same.")
 
 
 def main() -> None:

@@ -174,6 +174,8 @@ LOCKS = {
     "contended": "synchronized (app) { app.wait(1); %s }",
     "static": "synchronized (App.class) { %s }",
     "lock": "app.lock.lock(); %s app.lock.unlock();",
+    "unowned": "app.lock.lock(); app.own(null); %s app.own(Thread.currentThread()); "
+    "app.lock.unlock();",
     "readers": "app.both.readLock().lock(); %s app.both.readLock().unlock();",
     "stamped": "long stamp = app.stamped.writeLock(); %s app.stamped.unlock(stamp);",
 }
@@ -195,6 +197,13 @@ def test_a_state_is_skipped_while_another_thread_holds_its_lock(scratch, jdk, st
             ReadWriteLock both = new ReentrantReadWriteLock();
             static Semaphore held = new Semaphore(0), go = new Semaphore(0);
             @InVivo(test = "Checks", method = "whole") void call(int round) {{}}
+            void own(Thread thread) throws Exception {{
+                var sync = ReentrantLock.class.getDeclaredField("sync");
+                var owner =
+                    AbstractOwnableSynchronizer.class.getDeclaredField("exclusiveOwnerThread");
+                sync.setAccessible(true); owner.setAccessible(true);
+                owner.set(sync.get(lock), thread);
+            }}
             static void hold(App app, Callable<Object> update) throws Exception {{
                 FutureTask<Object> work = new FutureTask<>(update); {start}; held.acquire();
                 for (int count = 0; count < 20; count++) {{ app.call(0); Thread.sleep(2); }}
@@ -208,7 +217,7 @@ def test_a_state_is_skipped_while_another_thread_holds_its_lock(scratch, jdk, st
                 app.lock.lock(); Live.check(app.left == app.right, "torn");
             }""",
         )
-        production.live()
+        production.live("--add-opens java.base/java.util.concurrent.locks=ALL-UNNAMED App")
         assert production.outcomes() == {"whole": {"passed"}}
         assert production.counts()["whole"]["skipped"] == {"torn": 20 * len(LOCKS)}
 

@@ -30,7 +30,8 @@ import pawmark.invivo.InVivo;
 
 /**
  * Thirty threads that never rest, and whose work adds up to the same in any order. It takes
- * {@code verdicts N}, and goes on until there are so many, or {@code rounds N}.
+ * {@code verdicts N}, and goes on until there are so many, or {@code rounds} with each thread's
+ * count.
  */
 public final class Bank {
   static final Map<Integer, Long> TOTALS = new ConcurrentHashMap<>();
@@ -38,7 +39,7 @@ public final class Bank {
   static long[] rates = {2, 5, 7};
 
   private static final int THREADS = 30;
-  private static volatile long lastRound = Long.MAX_VALUE;
+  private static volatile boolean ends;
 
   final List<Account> accounts = new ArrayList<>();
   final ReentrantLock lock = new ReentrantLock();
@@ -116,29 +117,35 @@ public final class Bank {
     Bank bank = new Bank(server);
     ExecutorService pool = Executors.newCachedThreadPool();
     Future<Long> received = pool.submit(() -> sum(server.accept().getInputStream()));
-    long wanted = Long.parseLong(arguments[1]);
-    lastRound = arguments[0].equals("rounds") ? wanted : lastRound;
-    AtomicLong furthest = new AtomicLong();
-    List<Future<Long>> results = new ArrayList<>();
+    boolean repeats = arguments[0].equals("rounds");
+    String[] rounds = repeats ? arguments[1].split(",") : new String[THREADS];
+    List<Future<Long>> futures = new ArrayList<>();
     for (int number = 0; number < THREADS; number++) {
       int thread = number;
-      results.add(pool.submit(() -> {
+      futures.add(pool.submit(() -> {
+        // Where the JVM heeds that, activations follow each other more closely.
+        Thread.currentThread().setPriority(Thread.MIN_PRIORITY);
+        long last = repeats ? Long.parseLong(rounds[thread]) : Long.MAX_VALUE;
         long sum = 0;
-        for (long round = 0; round < lastRound; furthest.accumulateAndGet(++round, Math::max)) {
+        long round = 0;
+        for (; round < last && !ends; round++) {
           sum = sum * 31 + bank.work(thread, round);
         }
+        rounds[thread] = Long.toString(round);
         return sum;
       }));
     }
-    if (arguments[0].equals("verdicts")) {
-      measureAfter(wanted / 5);
-      measureAfter(wanted);
-      lastRound = furthest.get() + 5000;
+    if (!repeats) {
+      measureAfter(Long.parseLong(arguments[1]) / 5);
+      measureAfter(Long.parseLong(arguments[1]));
+      ends = true;
     }
-    System.out.println(lastRound);
-    for (Future<Long> result : results) {
-      System.out.println(result.get());
+    List<Long> results = new ArrayList<>();
+    for (Future<Long> future : futures) {
+      results.add(future.get());
     }
+    System.out.println(String.join(",", rounds));
+    System.out.println(results);
     bank.auditor.shutdown();
     bank.auditor.awaitTermination(1, TimeUnit.MINUTES);
     bank.log.close();

@@ -32,7 +32,7 @@ pub enum Role {
     Logger,
     /// The thread that holds a lock.
     Owner,
-    /// A lock is held while any of these bits is set.
+    /// A lock is held while any of these bits is set, or any at all while it has no owner yet.
     Holds(i64),
     /// It gets a number that no file has.
     Descriptor,
@@ -156,6 +156,7 @@ impl Class<'_> {
             ("java.io.FileDescriptor", "fd") => Role::Descriptor,
             (_, "exclusiveOwnerThread") => Role::Owner,
             (_, "state") if is_lock("StampedLock") => Role::Holds(0xff),
+            (_, "state") if is_lock("ReentrantLock$Sync") => Role::Holds(0),
             // The upper half counts the readers.
             (_, "state") if is_lock("ReentrantReadWriteLock$Sync") => {
                 Role::Holds(if descriptor == "I" { !0xffff } else { !0xffff_ffff })

@@ -51,6 +51,7 @@ impl Agent {
             Some(job) => self.schedule.post(Job { cost: began.elapsed(), ..job }),
             None => self.schedule.release(jni, gates, Some((began.elapsed(), false))),
         }
+        self.pause.wake();
         Some(())
     }
 

@@ -14,6 +14,9 @@ use super::reading::{Graph, Limits, Obstacle, Reader, Result};
 use crate::agent::lock;
 use crate::jni::Jni;
 
+/// A thread at a gate looks for itself so often.
+const LATEST_WAKING: Duration = Duration::from_millis(10);
+
 #[derive(Default)]
 pub struct Pause {
     /// Only the thread that pauses and the watchdog take this lock.
@@ -37,15 +40,24 @@ struct Paused {
 impl Pause {
     /// Returns whether there was a pause to wait for.
     pub fn hold(&self) -> bool {
-        let is_holding = lock(&self.is_holding);
+        let mut is_holding = lock(&self.is_holding);
         let was_holding = *is_holding;
-        drop(self.released.wait_while(is_holding, |it| *it));
+        while *is_holding {
+            let woken = self.released.wait_timeout(is_holding, LATEST_WAKING);
+            is_holding = woken.unwrap_or_else(PoisonError::into_inner).0;
+        }
         was_holding
+    }
+
+    /// Comes last after a checkpoint, since the threads that wake may take the caller's core.
+    pub fn wake(&self) {
+        self.released.notify_all();
     }
 }
 
 impl Agent {
     /// Adds to a graph what `roots` names, as it is at one moment. Also returns the pause.
+    /// `Pause::wake` must follow.
     pub(super) fn checkpoint(
         &self,
         jni: Jni,
@@ -80,6 +92,7 @@ impl Agent {
                 .map_or(Duration::MAX, |it| it.saturating_duration_since(Instant::now()));
             if left.is_zero() {
                 self.end(jni, &mut paused);
+                self.pause.wake();
             } else {
                 paused = self
                     .pause
@@ -172,7 +185,6 @@ impl Agent {
         }
         paused.threads.drain(..).for_each(|thread| jni.forget(thread));
         *lock(&self.pause.is_holding) = false;
-        self.pause.released.notify_all();
         paused.deadline.take().is_some()
     }
 

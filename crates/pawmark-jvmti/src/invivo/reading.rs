@@ -7,7 +7,7 @@ use std::time::Instant;
 use jni_simple::jobject;
 use pawmark_invivo::novelty;
 use pawmark_invivo::settings::Settings;
-use pawmark_invivo::state::{Body, Object, State, Static, Value};
+use pawmark_invivo::state::{Body, Name, Object, State, Static, Value};
 use pawmark_invivo::treatment::{Role, Treatment};
 use rustc_hash::FxHashMap;
 
@@ -153,6 +153,9 @@ impl Reader<'_> {
                     };
                     fields.push((field.name.as_str().into(), value));
                 }
+                if is_changing_hands(layout, &fields) {
+                    self.torn()?;
+                }
                 Body::Fields(fields)
             }
         })
@@ -284,4 +287,13 @@ impl Reader<'_> {
     fn torn(&self) -> Result<Value> {
         if self.limits.is_sample { Ok(Value::Null) } else { Err(Obstacle::Torn) }
     }
+}
+
+/// A lock is taken before it learns its owner, and forgets the owner before it is free.
+fn is_changing_hands(layout: &Layout, values: &[(Name, Value)]) -> bool {
+    let fields =
+        || layout.fields.iter().zip(values).map(|(field, (_, value))| (field.role, *value));
+    fields().any(|it| it == (Role::Owner, Value::Null))
+        && fields()
+            .any(|(role, state)| matches!(role, Role::Holds(_)) && state != Value::Integer(0))
 }

@@ -200,6 +200,7 @@ impl Agent {
             }
             self.checkpoint(jni, &mut job.graph, roots)
         };
+        self.pause.wake();
         (job.pause, job.cost) = (job.pause + pause, job.cost + pause);
         result?;
         self.build(jni, &job.graph, first).ok_or(Obstacle::Unreadable)?;

@@ -45,7 +45,8 @@ public final class Statics {
 
   public static double getDouble(Class<?> owner, String field) {
     Reading known = recall(owner, field);
-    return (Double) (known != null ? known.value : remember(owner, field, readDouble(owner, field)));
+    return (
+        Double) (known != null ? known.value : remember(owner, field, readDouble(owner, field)));
   }
 
   public static int getInt(Class<?> owner, String field) {
