@@ -348,6 +348,7 @@ def test_an_old_jdk_runs_as_it_did(production):
 
 SHOP = f"""
     enum Size {{ SMALL, LARGE; static final Set<Size> ALL = new HashSet<>(List.of(values())); }}
+    Currency currency = Currency.getInstance("EUR");
     Set<Object> kinds = new HashSet<>(List.of(App.class, Line.class, Size.class));
     record Line(String name, Size size, double price) {{}}
     interface Named {{ String name(); }}
@@ -383,6 +384,7 @@ SELLS = """static void sells(App app, int count) {
         && app.kind == int.class, "values");
     Live.check(app.kinds.containsAll(List.of(App.class, App.Line.class, App.Size.class)),
         "classes");
+    Live.check(app.currency == Currency.getInstance("EUR"), "currency");
     Live.check(App.Size.ALL.contains(App.Size.SMALL), "constants");
     Live.check(app.proxy.name().equals("proxy") && app.direct.get(0) == 5, "others");
     Live.check(app.sell(count) >= 0, "<i>oversold</i> to " + app.card + ": " + app.sell(count));

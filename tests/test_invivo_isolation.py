@@ -80,6 +80,81 @@ def test_the_copy_is_faithful_and_is_the_tests_own(production, collector):
     assert found == dict.fromkeys(tests, "passed")
 
 
+def test_the_jdks_caches_get_none_of_a_tests_objects(production):
+    fields = """
+        sealed interface Kind {}
+        enum Role implements Kind { USER, ADMIN; final List<String> rights = new ArrayList<>(); }
+        @java.lang.annotation.Retention(java.lang.annotation.RetentionPolicy.RUNTIME)
+        @interface Needs { Role value(); Role[] others() default Role.USER; }
+        @Needs(Role.ADMIN) static class Page {}
+        static boolean isGuarded() {
+            Needs needs = Page.class.getAnnotation(Needs.class);
+            return needs.value() == Role.ADMIN && needs.others()[0] == Role.USER;
+        }
+        static final ClassValue<List<String>> NOTES = new ClassValue<>() {
+            protected List<String> computeValue(Class<?> type) { return new ArrayList<>(); }
+        };
+        Currency currency = Currency.getInstance("EUR");
+    """
+    tests = {
+        "annotation": 'Live.check(App.isGuarded(), "annotation");',
+        "note": 'App.NOTES.get(App.class).add("test");',
+        "currency": 'Live.check(app.currency == Currency.getInstance("EUR"), "currency");',
+    }
+    expected = dict.fromkeys(tests, "passed")
+    after = 'Live.check(isGuarded() && NOTES.get(App.class).isEmpty(), "caches");'
+    if production.jdk == "25":
+        fields += """static int fee(Kind kind) {
+            return switch (kind) { case Role.USER -> 1; case Role.ADMIN -> 2; };
+        }"""
+        tests["match"] = "App.fee(App.Role.ADMIN);"
+        expected["match"] = "the test tried to match a pattern against the copy of an enum constant"
+        after += 'Live.check(fee(Role.ADMIN) == 2, "switch");'
+    assert each_once(production, fields, tests, "NOTES.get(App.class);", after) == expected
+
+
+def test_copies_leave_production_its_direct_memory(production):
+    after = """Live.until(() -> Live.verdicts().lines().count() > 10, app::reads);
+        ByteBuffer.allocateDirect(2 << 20);"""
+    options = "-XX:MaxDirectMemorySize=4m -XX:+DisableExplicitGC"
+    fields = "ByteBuffer buffer = ByteBuffer.allocateDirect(1 << 20).put(9, (byte) 7);"
+    tests = {"reads": 'Live.check(app.buffer.get(9) == 7, "read"); app.buffer.put(9, (byte) 0);'}
+    assert each_once(production, fields, tests, after=after, options=options) == {"reads": "passed"}
+
+
+def test_what_only_the_caller_had_is_no_failure(production):
+    fields = 'static class Broken { static int size = Integer.parseInt(""); }'
+    tests = {"monitor": "app.notifyAll();"}
+    assert "needs a monitor" in each_once(production, "", tests)["monitor"]
+    found = each_once(production, fields, {"broken": "new App.Broken();"})
+    assert "a class could not be initialised" in found["broken"]
+
+
+def test_a_redeployed_application_is_let_go(production):
+    production.program(
+        """public static class Web implements Runnable {
+            static List<String> names = new ArrayList<>();
+            @InVivo(test = "App$Web", method = "reads") public void run() {}
+            static void reads() { names.size(); }
+        }
+        static WeakReference<Object> deploy() throws Exception {
+            var loader = new URLClassLoader(new URL[] {new File("app").toURI().toURL()}, null);
+            Runnable web = (Runnable) loader.loadClass("App$Web").getConstructor().newInstance();
+            long before = Live.verdicts().lines().count();
+            Live.until(() -> Live.verdicts().lines().count() > before + 3, web);
+            return new WeakReference<>(loader);
+        }
+        public static void main(String[] words) throws Exception {
+            WeakReference<Object> first = deploy();
+            deploy();
+            Live.until(() -> first.refersTo(null), System::gc);
+        }""",
+        "",
+    )
+    production.live()
+    assert production.outcomes() == {"reads": {"passed"}}
+
+
 def test_statics_are_isolated(production):
     fields = """
         static class Base {
@@ -127,6 +202,7 @@ def test_a_class_that_a_test_initialises_stays_usable(production):
         public static class Lazy {
             static final ExecutorService POOL = Executors.newSingleThreadExecutor();
             public static final List<String> NAMES = registry;
+            static final Thread WRITER = new Thread();
             static {
                 try {
                     Files.writeString(Path.of("cache"), POOL.submit("warm"::toString).get());
@@ -148,6 +224,9 @@ def test_a_class_that_a_test_initialises_stays_usable(production):
             it -> it.replaceAll("(?s).*(Seccomp_filters:\\\\s*\\\\d+).*", "$1");
         String main = Files.readString(Path.of("/proc/self/status"));
         Live.check(filters.apply(own).equals(filters.apply(main)), own);
+        Thread writer = Lazy.WRITER, mine = Thread.currentThread();
+        Live.check(!writer.isDaemon() && writer.getThreadGroup() == mine.getThreadGroup()
+            && writer.getContextClassLoader() == mine.getContextClassLoader(), "thread");
         Lazy.POOL.shutdown();"""
     found = each_once(production, fields, tests, after=after)
     assert found["shared"] == "passed"

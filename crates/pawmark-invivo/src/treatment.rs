@@ -47,7 +47,7 @@ const SHARED: &[&str] = &[
     "java.lang.ClassLoader", "java.lang.Module", "java.lang.ModuleLayer", "java.lang.Package", "java.lang.StackFrameInfo",
     "java.lang.invoke.*", "java.lang.reflect.AccessibleObject", "java.nio.charset.Charset", "java.nio.file.FileSystem",
     "java.nio.file.spi.FileSystemProvider", "java.security.AccessControlContext", "java.security.ProtectionDomain",
-    "java.security.Provider", "java.util.ResourceBundle", "java.util.logging.Logger", "jdk.internal.reflect.*",
+    "java.security.Provider", "java.util.Currency", "java.util.ResourceBundle", "java.util.logging.Logger", "jdk.internal.reflect.*",
     "sun.reflect.generics.*",
 ];
 
@@ -95,7 +95,7 @@ pub struct Class<'jvm> {
     pub ancestors: &'jvm [String],
     pub is_enum: bool,
     pub has_fields: bool,
-    /// Each of its fields is final, and holds a primitive or a string.
+    /// Each of its fields is final, and holds a value that cannot change.
     pub is_frozen: bool,
 }
 
@@ -116,8 +116,8 @@ impl Class<'_> {
             _ if name.starts_with('[') => Treatment::Elements,
             "java.lang.String" => Treatment::Text,
             "java.lang.Class" => Treatment::Type,
-            // It may be a lock.
-            "java.lang.Object" => Treatment::Copied,
+            // One may be a lock, and the other is the key to production's values.
+            "java.lang.Object" | "java.lang.ClassValue$Identity" => Treatment::Copied,
             _ if name.strip_prefix("java.lang.").is_some_and(|it| BOXES.contains(&it)) => {
                 Treatment::Boxed
             }
@@ -166,6 +166,24 @@ impl Class<'_> {
             _ => Role::Plain,
         }
     }
+}
+
+/// Whether a field of this type holds what cannot change.
+pub fn is_value(descriptor: &str) -> bool {
+    let classes = [
+        "Ljava/lang/String;",
+        "Ljava/lang/Class;",
+        "Ljava/math/*",
+        "Ljava/time/*",
+        "Ljava/util/Currency;",
+        "Ljava/util/Locale;",
+        "Ljava/util/UUID;",
+        "Ljava/util/regex/Pattern;",
+    ];
+    let boxed = descriptor.strip_prefix("Ljava/lang/").and_then(|it| it.strip_suffix(';'));
+    descriptor.len() == 1
+        || boxed.is_some_and(|it| BOXES.contains(&it))
+        || text::matches_any(&classes, descriptor)
 }
 
 /// Of a field that is not the JDK's. `field` has its class in front.

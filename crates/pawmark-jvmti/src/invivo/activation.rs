@@ -88,7 +88,7 @@ impl Agent {
         // The class has been loaded anew.
         if let Some((bound, known)) = found.replace((jni.keep(class), jni.keep(result))) {
             [bound, known].into_iter().for_each(|it| jni.forget(it));
-            lock(&test.statics).clear();
+            lock(&test.statics).drain(..).for_each(|field| jni.forget(field.class));
         }
         found.map(|(_, known)| known)
     }
@@ -120,6 +120,7 @@ impl Agent {
             Some(Job {
                 test,
                 found,
+                is_daemon: ready.helpers.is_daemon(jni, self.jvmti.current_thread()),
                 key,
                 graph: Graph::default(),
                 pause: Duration::ZERO,

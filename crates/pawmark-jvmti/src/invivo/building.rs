@@ -9,12 +9,16 @@ use pawmark_invivo::treatment::{Role, Treatment};
 use super::Agent;
 use super::layouts::Layout;
 use super::reading::{Graph, Kind};
+use crate::agent::lock;
 use crate::jni::Jni;
 
 impl Agent {
     /// Makes the objects from `first` on. None is filled until all are there.
     pub(super) fn build(&self, jni: Jni, graph: &Graph, first: usize) -> Option<()> {
         let helpers = &self.ready().helpers;
+        if first == 0 {
+            lock(&self.arena).reset();
+        }
         let new = || graph.state.objects.iter().zip(&graph.kinds).enumerate().skip(first);
         for (position, (object, kind)) in new() {
             let copy = self.make(jni, position, object, *kind)?;
@@ -71,7 +75,7 @@ impl Agent {
             (Body::Mute(()), _) => jni
                 .call(ready.helpers.mute, &[jni.string(&object.class)?.into(), original().into()]),
             (Body::Memory(bytes), _) => {
-                jni.call(ready.helpers.memory, &[(bytes.len() as i32).into()])
+                jni.buffer_at(lock(&self.arena).take(bytes.len()), bytes.len())
             }
             (Body::Elements(elements), Some(Treatment::Elements)) => array(elements.len()),
             (Body::Bytes(bytes), Some(Treatment::Primitives(width))) => {

@@ -258,6 +258,12 @@ impl Jni {
         }
     }
 
+    /// The memory must never be freed.
+    pub fn buffer_at(self, address: usize, bytes: usize) -> Option<jobject> {
+        // SAFETY: so the buffer cannot outlive it.
+        self.checked(unsafe { self.0.NewDirectByteBuffer(address as *mut _, bytes as i64) })
+    }
+
     /// The buffer must be direct, and the agent's own.
     pub fn fill_memory(self, buffer: jobject, bytes: &[u8]) {
         let (address, capacity) = self.memory_of(buffer);

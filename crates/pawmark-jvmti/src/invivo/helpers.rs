@@ -2,6 +2,7 @@
 
 use jni_simple::jobject;
 use pawmark_classfile::GATE;
+use pawmark_invivo::state::Value;
 
 use super::heap::{Kept, Slot};
 use super::natives;
@@ -24,7 +25,7 @@ pub struct Helpers {
     pub stop: Static,
     pub is_fresh: Static,
     pub array: Static,
-    pub memory: Static,
+    pub name_of: Static,
     pub mute: Static,
     pub clear: Static,
     thread: Static,
@@ -33,6 +34,8 @@ pub struct Helpers {
     pub end_thread_locals: Static,
     pub thread_locals: [Slot; 2],
     pub thread_name: Slot,
+    /// From JDK 21 on, the flag lies in an object of its own, which a virtual thread lacks.
+    daemon: (Option<Slot>, Slot),
     /// The copies of the objects that are in `originals`.
     pub copies: Kept,
     pub timeout: Kept,
@@ -77,7 +80,11 @@ impl Helpers {
             "getPlatformClassLoader",
             "()Ljava/lang/ClassLoader;",
         )?;
+        let holder = jni.slot(thread, "holder", "Ljava/lang/Thread$FieldHolder;");
+        let flags =
+            if holder.is_some() { jni.class("java/lang/Thread$FieldHolder")? } else { thread };
         Some(Self {
+            daemon: (holder, jni.slot(flags, "daemon", "Z")?),
             headers_work: find(jni, "Headers", "work", "()Z")?,
             adopt: find(jni, "Headers", "adopt", "([OI[I)V")?,
             find_suspects: find(jni, "Headers", "findSuspects", "([OII)I")?,
@@ -90,7 +97,7 @@ impl Helpers {
             stop: find(jni, "Sandbox", "stop", "(T)V")?,
             is_fresh: find(jni, "Sandbox", "isFresh", "(K)Z")?,
             array: find(jni, "Makers", "array", "(KI)O")?,
-            memory: find(jni, "Makers", "memory", "(I)O")?,
+            name_of: find(jni, "Makers", "nameOf", "(O)T")?,
             mute: find(jni, "Makers", "mute", "(TO)O")?,
             clear: find(jni, "Makers", "clear", "([OI)V")?,
             thread: jni.find(
@@ -116,6 +123,17 @@ impl Helpers {
 
     pub fn new_thread(&self, jni: Jni, name: &str) -> Option<jobject> {
         jni.call(self.thread, &[jni.string(name)?.into()])
+    }
+
+    pub fn is_daemon(&self, jni: Jni, thread: jobject) -> bool {
+        let holder = self.daemon.0.map_or(thread, |it| jni.object(thread, it));
+        holder.is_null() || jni.primitive(holder, self.daemon.1) != Value::Integer(0)
+    }
+
+    /// Only new threads inherit this. The JVM counts a platform thread as it was started.
+    pub fn pose_as_daemon(&self, jni: Jni, thread: jobject, is_daemon: bool) {
+        let holder = self.daemon.0.map_or(thread, |it| jni.object(thread, it));
+        jni.set_primitive(holder, self.daemon.1, Value::Integer(is_daemon.into()));
     }
 
     pub fn is_jdks(&self, jni: Jni, loader: jobject) -> bool {

@@ -30,6 +30,8 @@ const IN_THE_JDK: &[Group] = &[
     ("java/util/zip/ZipFile$Source", &["readAt(", "readFullyAt("], SHARES),
     ("java/net/URLClassLoader", &["getResourceAsStream("], SHARES),
     ("java/lang/VirtualThread", &["unpark("], SHARES),
+    ("java/lang/Enum$EnumDesc", &["resolveConstantDesc("], SHARES),
+    ("sun/reflect/annotation/AnnotationParser", &["parseEnumValue("], SHARES),
 
     // Effects
     ("java/lang/Runtime", &["exit(", "halt("], EXITS),
@@ -67,6 +69,8 @@ const IN_THE_JDK: &[Group] = &[
     ),
     ("java/lang/Class", &["getEnumConstantsShared("], &[LISTS, Returns("givesConstants", &[], "[Ljava/lang/Object;")]),
     ("java/lang/Class", &["enumConstantDirectory("], &[LISTS, Returns("givesConstants", &[], "java/util/Map")]),
+    ("sun/reflect/annotation/AnnotationInvocationHandler", &["invoke("], &[Returns("annotationGives", &[], "java/lang/Object")]),
+    ("java/lang/runtime/SwitchBootstraps$ResolvedEnumLabels", &["test(Ljava/lang/Integer;"], &[Before("switchesOn", &[2])]),
     ("java/lang/Throwable", &["<init>("], &[Before("raises", &[])]),
 ];
 

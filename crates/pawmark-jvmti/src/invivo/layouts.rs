@@ -3,7 +3,7 @@
 
 use jni_simple::jobject;
 use pawmark_invivo::state::{Name, is_jdks};
-use pawmark_invivo::treatment::{Class, Role, Treatment};
+use pawmark_invivo::treatment::{Class, Role, Treatment, is_value};
 use rustc_hash::FxHashMap;
 
 use super::heap::{Kept, Slot};
@@ -105,8 +105,7 @@ impl Layouts {
             .flat_map(|(owner, all)| all.iter().map(move |it| (owner, it)));
         let own: Vec<_> = own.filter(|(_, field)| !field.slot.is_static).collect();
         let is_frozen = |(owner, field): &(&String, &Declared)| {
-            let is_value = !field.slot.holds_objects() || field.descriptor == "Ljava/lang/String;";
-            is_jdks(owner) || field.is_final && is_value
+            is_jdks(owner) || field.is_final && is_value(&field.descriptor)
         };
         let known = Class {
             ancestors: &ancestors,

@@ -3,6 +3,7 @@
 //! Nothing here may harm the application. A fault only switches the tests off.
 
 mod activation;
+mod arena;
 mod building;
 mod confinement;
 mod errands;
@@ -36,6 +37,7 @@ use pawmark_invivo::settings::Settings;
 use pawmark_invivo::state::Saved;
 use pawmark_invivo::verdict::Message;
 
+use self::arena::Arena;
 use self::errands::Errands;
 use self::gates::Gates;
 use self::helpers::Helpers;
@@ -61,6 +63,7 @@ struct Agent {
     link: Link,
     schedule: Schedule,
     pause: Pause,
+    arena: Mutex<Arena>,
     seen: Mutex<Seen>,
     /// The annotated fields, each after its class.
     redacted: Mutex<BTreeSet<String>>,
@@ -109,6 +112,7 @@ fn start(jvmti: Option<Jvmti>) -> Result<(), String> {
         link,
         schedule: Schedule::new(&orders.settings, orders.is_on),
         pause: Pause::default(),
+        arena: Mutex::default(),
         seen: Mutex::new(Seen::read(
             &std::fs::read_to_string(orders.lab_states).unwrap_or_default(),
         )),

@@ -102,6 +102,7 @@ impl Agent {
         self.schedule.post(Job {
             test,
             found,
+            is_daemon: false,
             key: None,
             graph,
             pause: Duration::ZERO,
@@ -156,7 +157,9 @@ impl Agent {
         let shared = match &object.body {
             Body::Mute(()) | Body::Memory(_) => return Ok(Kind { layout: None, is_shared: false }),
             Body::Text(text) => {
-                jni.string(text).and_then(|it| maker(jni, "intern", "(T)O", &[it.into()]))
+                let class = own()?;
+                jni.string(text)
+                    .and_then(|it| maker(jni, "named", "(KT)O", &[class.into(), it.into()]))
             }
             Body::Boxed(Value::Integer(it)) => {
                 maker(jni, "box", "(KJD)O", &[own()?.into(), (*it).into(), 0f64.into()])

@@ -79,6 +79,11 @@ impl Agent {
             match &mut object.body {
                 _ if original.is_null() => {}
                 Body::Text(text) => *text = jni.text(original)?,
+                Body::Shared(()) => {
+                    let name = jni.call(self.ready().helpers.name_of, &[original.into()]);
+                    object.body =
+                        name.and_then(|it| jni.text(it)).map_or(Body::Shared(()), Body::Text);
+                }
                 Body::Type(name) => *name = self.jvmti.java_name(original)?,
                 _ => object.recipe = kind.layout.and_then(|it| jni.in_frame(|| self.recipe(it))?),
             }

@@ -23,6 +23,8 @@ pub struct Job {
     pub found: Kept,
     /// Of the state's abstraction.
     pub key: Option<u64>,
+    /// Whether the caller is one.
+    pub is_daemon: bool,
     pub graph: Graph,
     pub pause: Duration,
     /// What the activation has taken from production so far.
@@ -89,10 +91,12 @@ impl Agent {
         // A replay may wait for a debugger.
         let limit = if self.replay.is_some() { u32::MAX } else { self.settings.timeout_ms.0 };
         let (found, statics) = (job.found, Overlay::of(&job.graph));
+        let (helpers, thread) = (&self.ready().helpers, self.jvmti.current_thread());
+        helpers.pose_as_daemon(jni, thread, job.is_daemon);
         SESSION.set(Some(Session { job, statics }));
         self.schedule.begin_test(test, Instant::now() + Duration::from_millis(limit.into()));
-        let words = values
-            .and_then(|it| jni.call(self.ready().helpers.run, &[found.get().into(), it.into()]));
+        let words = values.and_then(|it| jni.call(helpers.run, &[found.get().into(), it.into()]));
+        helpers.pose_as_daemon(jni, thread, true);
         let (is_in_time, time) = (self.schedule.end_test(), began.elapsed());
         let Session { mut job, statics } = SESSION.take().expect("only this thread sets it");
         let late = statics.discard(jni);

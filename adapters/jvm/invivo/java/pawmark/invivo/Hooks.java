@@ -138,6 +138,26 @@ public final class Hooks {
     return isSame ? constants : copies;
   }
 
+  public static Object annotationGives(Object value) {
+    if (value instanceof Enum && Statics.isTesting()) {
+      return copyOf(value);
+    }
+    return value instanceof Enum[] ? givesConstants(value) : value;
+  }
+
+  /** The labels are production's constants, which no copy would match. */
+  public static void switchesOn(Object value) {
+    if (Statics.isTesting() && value instanceof Enum) {
+      Enum<?> constant = (Enum<?>) value;
+      Sandbox.enter(true);
+      boolean isCopy = constant.getDeclaringClass().getEnumConstants()[constant.ordinal()] != value;
+      Sandbox.leave();
+      if (isCopy) {
+        Sandbox.deny("match a pattern against the copy of an enum constant");
+      }
+    }
+  }
+
   private static Object copyOf(Object constant) {
     Class<?> type = ((Enum<?>) constant).getDeclaringClass();
     return isJdks(type) ? constant : Statics.get(type, ((Enum<?>) constant).name(), type);

@@ -3,19 +3,19 @@ package java.pawmark.invivo;
 import java.lang.invoke.MethodType;
 import java.lang.reflect.Array;
 import java.lang.reflect.Proxy;
-import java.nio.ByteBuffer;
+import java.nio.charset.Charset;
 import java.util.Arrays;
+import java.util.Currency;
 
 /** Makes what the agent cannot make through JNI alone. */
 final class Makers {
+  /** The threads that an initialiser makes beneath a test inherit it. */
+  private static final ThreadGroup MAIN = Thread.currentThread().getThreadGroup();
+
   private Makers() {}
 
   static Thread thread(String name) {
-    ThreadGroup root = Thread.currentThread().getThreadGroup();
-    while (root.getParent() != null) {
-      root = root.getParent();
-    }
-    return new Thread(root, name);
+    return new Thread(MAIN, name);
   }
 
   static Object timeout() {
@@ -24,10 +24,6 @@ final class Makers {
 
   static Object array(Class<?> type, int length) {
     return Array.newInstance(type.getComponentType(), length);
-  }
-
-  static Object memory(int bytes) {
-    return ByteBuffer.allocateDirect(bytes);
   }
 
   static void clear(Object[] objects, int count) {
@@ -73,8 +69,16 @@ final class Makers {
     return null;
   }
 
-  static Object intern(String text) {
-    return text.intern();
+  static String nameOf(Object shared) {
+    return shared instanceof Currency || shared instanceof Charset ? shared.toString() : null;
+  }
+
+  /** A string, or what has that name. */
+  static Object named(Class<?> type, String text) {
+    if (type == Currency.class) {
+      return Currency.getInstance(text);
+    }
+    return type == String.class ? text.intern() : Charset.forName(text);
   }
 
   /** Stands for all that only production has. */

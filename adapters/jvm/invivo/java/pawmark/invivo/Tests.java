@@ -3,6 +3,7 @@ package java.pawmark.invivo;
 import java.io.File;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.lang.ref.WeakReference;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
@@ -10,15 +11,15 @@ import java.lang.reflect.Modifier;
 import java.net.MalformedURLException;
 import java.net.URL;
 import java.net.URLClassLoader;
-import java.util.HashMap;
 import java.util.Map;
+import java.util.WeakHashMap;
 import java.util.function.Predicate;
 
 /** Finds a test, and runs it. What goes wrong comes back as text. */
 final class Tests {
   private static final int MOST_CHARACTERS = 16_000;
   private static final int MOST_CAUSES = 32;
-  private static final Map<ClassLoader, Loader> LOADERS = new HashMap<>();
+  private static final Map<ClassLoader, WeakReference<Loader>> LOADERS = new WeakHashMap<>();
 
   private final Method method;
   private final Predicate<Object[]> policy;
@@ -62,14 +63,16 @@ final class Tests {
 
   private static ClassLoader loader(ClassLoader parent, String[] words)
       throws MalformedURLException {
-    if (!LOADERS.containsKey(parent)) {
+    Loader loader = LOADERS.getOrDefault(parent, new WeakReference<>(null)).get();
+    if (loader == null) {
       URL[] urls = new URL[words.length - 3];
       for (int position = 0; position < urls.length; position++) {
         urls[position] = new File(words[3 + position]).toURI().toURL();
       }
-      LOADERS.put(parent, new Loader(urls, parent));
+      loader = new Loader(urls, parent);
+      LOADERS.put(parent, new WeakReference<>(loader));
     }
-    return LOADERS.get(parent);
+    return loader;
   }
 
   /** A nested class may be written with a dot. */
@@ -122,7 +125,10 @@ final class Tests {
    */
   static String[] run(Object test, Object[] values) {
     Method method = ((Tests) test).method;
-    Thread.currentThread().setContextClassLoader(method.getDeclaringClass().getClassLoader());
+    ClassLoader loader = method.getDeclaringClass().getClassLoader();
+    // An initialiser of production's may keep it.
+    Thread.currentThread().setContextClassLoader(
+        loader instanceof Loader ? loader.getParent() : loader);
     String[] result;
     Sandbox.begin();
     try {
@@ -132,6 +138,7 @@ final class Tests {
     } finally {
       Sandbox.end();
       Thread.interrupted();
+      Thread.currentThread().setContextClassLoader(null);
     }
     return Sandbox.denial == null ? result : new String[] {"inconclusive", Sandbox.denial};
   }
@@ -160,12 +167,21 @@ final class Tests {
   private static String[] describe(Throwable failure) {
     Throwable root = failure;
     for (int depth = 0; root.getCause() != null && depth < MOST_CAUSES; depth++) {
+      if (root instanceof ExceptionInInitializerError) {
+        return new String[] {
+            "inconclusive", "a class could not be initialised: " + root.getCause()};
+      }
       root = root.getCause();
     }
     String kind = root.getClass().getName();
     if (root instanceof OutOfMemoryError
         || kind.matches(".*(TestAborted|AssumptionViolated|\\.Skip)Exception")) {
       return new String[] {"inconclusive", "the test ended with " + kind};
+    }
+    if (root instanceof IllegalMonitorStateException
+        && "current thread is not owner".equals(root.getMessage())) {
+      return new String[] {"inconclusive",
+          "the test needs a monitor that the caller may hold; enter it in the test"};
     }
     if (root instanceof IllegalAccessError) {
       String fix = "only a test on the application's own class path may use what is not public: ";
