@@ -92,7 +92,7 @@ def costs() -> None:
 
 def safety(activations: int, options: list[str]) -> None:
     wrecked, verdicts = live(
-        UNLIMITED, [*PRIORITIES, *options, "Bank", "verdicts", str(activations)]
+        UNLIMITED, [*PRIORITIES, "-Xlog:gc=off", *options, "Bank", "verdicts", str(activations)]
     )
     print(Counter(it.get("reason", it["verdict"]) for it in verdicts).most_common())
     rounds = wrecked.split()[0]

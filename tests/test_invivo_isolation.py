@@ -341,7 +341,7 @@ def test_a_test_that_hangs_is_ended_and_disabled(production):
 @pytest.mark.parametrize("collector", ["G1", "Z"])
 def test_wreckers_leave_busy_threads_with_the_same_results(production, collector):
     production.compile(SOURCES / "Bank.java", SOURCES / "Wrecker.java")
-    wrecked = production.live(f"-XX:+Use{collector}GC Bank verdicts 100")
+    wrecked = production.live(f"-XX:+Use{collector}GC -Xlog:gc=off Bank verdicts 100")
     plain = production.shell(f"java -cp app Bank rounds {wrecked.out.split()[0]}")
     assert (plain.code, plain.out) == (0, wrecked.out)
     counts = production.counts()

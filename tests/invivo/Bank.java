@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.RandomAccessFile;
+import java.lang.management.ManagementFactory;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
@@ -26,6 +27,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.LongUnaryOperator;
+import javax.management.JMException;
+import javax.management.ObjectName;
 import pawmark.invivo.InVivo;
 
 /**
@@ -169,19 +172,25 @@ public final class Bank {
     return sum;
   }
 
-  private static void measureAfter(long verdicts) throws InterruptedException {
+  private static void measureAfter(long verdicts) throws Exception {
     while (Live.verdicts().lines().count() < verdicts) {
       Thread.sleep(300);
     }
-    long heap = Long.MAX_VALUE;
-    for (int attempt = 0; attempt < 3; attempt++) {
-      System.gc();
-      heap = Math.min(heap, Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory());
-    }
+    // The JVM may skip the collection before a count.
+    long heap = Math.min(liveBytes(), liveBytes());
     long threads =
         Arrays.stream(new File("/proc/self/task").listFiles()).filter(Bank::isLasting).count();
     System.err.println("heap " + heap + " threads " + threads + " files "
         + new File("/proc/self/fd").list().length);
+  }
+
+  /** What ZGC calls used goes by whole pages. */
+  private static long liveBytes() throws JMException {
+    Object table = ManagementFactory.getPlatformMBeanServer().invoke(
+        new ObjectName("com.sun.management:type=DiagnosticCommand"), "gcClassHistogram",
+        new Object[] {null}, new String[] {String[].class.getName()});
+    String text = table.toString().strip();
+    return Long.parseLong(text.substring(text.lastIndexOf(' ') + 1));
   }
 
   /** The JVM adds threads for its compilers and its collector as it likes. */
