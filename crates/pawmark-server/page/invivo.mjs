@@ -66,7 +66,7 @@ function details({ cause, message, stack, has_state }) {
 function draw(card, counts) {
   const [head, causes] = card.children;
   sync(head, [counts], keyOf, (it) => el("div", "stack", ...summary(it)));
-  const sorted = counts.causes.toSorted((one, other) => other.count - one.count);
+  const sorted = [...counts.causes].sort((one, other) => other.count - one.count);
   const failures = sorted.map(({ count: _, ...failure }) => failure);
   sync(causes, failures, (it) => it.cause, details);
   for (const [position, label] of causes.querySelectorAll("strong").entries()) {
