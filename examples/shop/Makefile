@@ -2,7 +2,7 @@
 AGENT = io.opentelemetry.javaagent:opentelemetry-javaagent:2.34.0
 
 services: build/catalog/done build/orders.jar
-telemetry: build/opentelemetry-javaagent.jar build/python/done node_modules
+telemetry: build/opentelemetry-javaagent.jar build/site-packages/done node_modules
 
 build/catalog/done: $(wildcard catalog/src/shop/catalog/* catalog/resources/*)
 	rm -rf build/catalog
@@ -17,8 +17,8 @@ build/opentelemetry-javaagent.jar:
 	mvn -B -q org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy \
 		-Dartifact=$(AGENT) -DoutputDirectory=build -Dmdep.stripVersion
 
-build/python/done:
-	python3 -m pip install --quiet --target build/python opentelemetry-instrumentation-wsgi==0.66b3
+build/site-packages/done:
+	python3 -m pip install --quiet --target build/site-packages opentelemetry-instrumentation-wsgi==0.66b3
 	touch $@
 
 node_modules:
