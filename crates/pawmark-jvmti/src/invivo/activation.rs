@@ -38,8 +38,8 @@ impl Agent {
         if is_first || tests.is_empty() {
             gates.set_probability(jni, gate, if tests.is_empty() { 0.0 } else { gate.probability });
         }
-        // The gate was open whatever its probability.
-        if is_first && gate.probability < 1.0 {
+        // The gate was open whatever its probability, also for a caller that raced with the first.
+        if is_first && gate.probability < 1.0 || gate.probability == 0.0 {
             self.schedule.release(jni, gates, None);
             return None;
         }
