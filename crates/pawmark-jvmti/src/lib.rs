@@ -96,7 +96,12 @@ impl Transformer for Agent {
     fn change(jni: Jni, class: &Class) -> Option<(*mut u8, usize)> {
         guarded(None, |agent| {
             let changed = agent.transform(jni, Some(class).filter(|it| !it.name.is_empty())?)?;
-            Some((agent.jvmti.copy(&changed)?, changed.len()))
+            let copy = agent.jvmti.copy(&changed);
+            // Without its probes the class would seem unused.
+            if copy.is_none() {
+                agent.give_up("it ran out of memory");
+            }
+            Some((copy?, changed.len()))
         })
     }
 }
