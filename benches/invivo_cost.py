@@ -105,7 +105,7 @@ def safety(activations: int, options: list[str]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("experiment", choices=["throughput", "costs", "safety"])
-    parser.add_argument("--rounds", type=int, default=15)
+    parser.add_argument("--rounds", type=int, default=8)
     parser.add_argument("--millis", type=int, default=1500, help="of each run's measurement")
     parser.add_argument("--activations", type=int, default=10_000)
     parser.add_argument("--collector", default="G1", help="or Z")

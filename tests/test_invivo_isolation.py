@@ -186,6 +186,30 @@ def test_statics_are_isolated(production):
     }
 
 
+def test_statics_in_loops_are_isolated_and_traces_keep_their_lines(production):
+    fields = """
+        static int total; static int[] missing;
+        static class Adder { Adder(int times) { while (times-- > 0) total++; } }
+        static int add(int times) {
+            do {
+                try {
+                    synchronized (new Object()) {
+                        switch (times) { case 1: total += 10; case 2: total += 1 / (times - 2); }
+                    }
+                } catch (Exception it) { total += it.getStackTrace()[0].getLineNumber(); }
+            } while (--times > 0);
+            return total;
+        }
+        static String fail() {
+            try { while (true) missing[0]++; } catch (Exception it) { return it.getMessage(); }
+        }
+    """
+    tests = {"loops": 'new App.Adder(2); Live.check(App.add(2) == 2 + 8 + 9, "own sum");'}
+    after = """Live.check(total == 0, "untouched"); new Adder(2);
+        Live.check(add(2) == 2 + 8 + 9 && fail().contains("App.missing"), "production's way");"""
+    assert each_once(production, fields, tests, after=after) == {"loops": "passed"}
+
+
 def test_a_denied_spawn_leaves_standard_input_open(production):
     tests = {"spawn": 'new ProcessBuilder("touch", "made").start();', "read": "System.in.read();"}
     after = """Live.check(System.in.read() == -1 && !new File("made").exists(), "input");

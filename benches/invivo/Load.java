@@ -6,7 +6,9 @@ import pawmark.invivo.InVivo;
 
 /** The workloads of {@code benches/invivo_cost.py}. Each prints one number. */
 public final class Load {
-  private static final int WARM_UP_MILLIS = 500;
+  /** The first test makes the JIT start over, and busy threads slow it down. */
+  private static final int WARM_UP_MILLIS = 3000;
+
   private static long step = 31;
   private static volatile long sink;
 

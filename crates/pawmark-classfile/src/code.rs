@@ -43,6 +43,13 @@ impl<'file> Code<'file> {
         Ok(Self { max_stack, max_locals, bytes, instructions, handlers, attributes })
     }
 
+    /// Whether a jump leads from after an instruction back to it or before it.
+    pub fn is_in_loop(&self, offset: usize) -> bool {
+        let later =
+            &self.instructions[self.instructions.partition_point(|it| it.offset < offset)..];
+        later.iter().flat_map(Instruction::jumps).any(|jump| jump.target <= offset)
+    }
+
     pub fn first_line(&self) -> Option<u16> {
         let mut table = Reader::new(find(&self.attributes, b"LineNumberTable")?);
         table.take(4).and_then(|_| table.u16()).ok()

@@ -27,6 +27,7 @@ pub const DUP2_X2: u8 = 94;
 pub const SWAP: u8 = 95;
 pub const IINC: u8 = 132;
 pub const IFEQ: u8 = 153;
+pub const IFNE: u8 = 154;
 pub const IF_ACMPNE: u8 = 166;
 pub const GOTO: u8 = 167;
 pub const JSR: u8 = 168;

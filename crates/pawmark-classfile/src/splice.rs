@@ -24,6 +24,8 @@ pub struct Splice {
 
 /// Where the instructions of a method go.
 pub struct Layout<'new> {
+    /// Where `entry` goes: after another copy of the method, or at zero.
+    start: usize,
     entry: &'new [u8],
     /// Each with the old offset of the instruction that it precedes, in their order.
     insertions: Vec<(usize, &'new [u8])>,
@@ -36,18 +38,23 @@ impl<'new> Layout<'new> {
     pub fn new(code: &Code, entry: &'new [u8], insertions: Vec<(usize, &'new [u8])>) -> Self {
         let mut shifts = vec![entry.len()];
         insertions.iter().for_each(|(_, it)| shifts.push(shifts[shifts.len() - 1] + it.len()));
-        Self { entry, insertions, shifts, end: code.bytes.len() }
+        Self { start: 0, entry, insertions, shifts, end: code.bytes.len() }
+    }
+
+    /// With the entry code, `start` must come to a multiple of four.
+    pub fn starting_at(self, start: usize) -> Self {
+        Self { start, ..self }
     }
 
     /// A jump to an instruction arrives at the code that is put before it.
     pub fn moved(&self, offset: usize) -> Result<usize> {
         let shift = self.shifts[self.insertions.partition_point(|(at, _)| *at < offset)];
-        if offset <= self.end { Ok(offset + shift) } else { Err(Refusal::Malformed) }
+        if offset <= self.end { Ok(self.start + offset + shift) } else { Err(Refusal::Malformed) }
     }
 
     /// The entry code gets the first line, and has the parameters in scope.
     fn moved_start(&self, offset: usize) -> Result<usize> {
-        if offset == 0 { Ok(0) } else { self.moved(offset) }
+        if offset == 0 { Ok(self.start) } else { self.moved(offset) }
     }
 
     pub fn apply(&self, code: &Code) -> Result<Body> {
@@ -78,7 +85,7 @@ impl<'new> Layout<'new> {
             out.extend(&code.bytes[instruction.offset..end]);
             let operands = out.len() - instruction.operands.len();
             for jump in instruction.jumps() {
-                let distance = self.moved(jump.target)? as i32 - offset as i32;
+                let distance = self.moved(jump.target)? as i32 - (self.start + offset) as i32;
                 if jump.width == 2 && i16::try_from(distance).is_err() {
                     return Err(Refusal::TooLarge);
                 }
@@ -100,6 +107,13 @@ pub struct Body {
 }
 
 impl Body {
+    /// `copy` is laid out to start where this ends.
+    pub fn append(&mut self, copy: Self) {
+        self.bytes.extend(copy.bytes);
+        self.handlers.extend(copy.handlers);
+        self.attributes.extend(copy.attributes);
+    }
+
     pub fn write(mut self, frames: Option<Vec<u8>>, pool: &mut Additions) -> Result<Vec<u8>> {
         u16::try_from(self.bytes.len()).or(Err(Refusal::TooLarge))?;
         if let Some(table) = frames {

@@ -1,17 +1,19 @@
 //! Gives the thread of in-vivo tests a way of its own around each use of a static field.
 //!
 //! Other threads take a branch and run the old instruction. So the JIT still folds constants for
-//! them, and no cast or access check is added to their way.
+//! them, and no cast or access check is added to their way. A branch that a test has taken would
+//! still keep the JIT from optimising a loop, so a method with such a loop branches once, at entry.
 
 use std::collections::HashMap;
 
 use crate::class::{Class, Member};
 use crate::code::{Code, Instruction};
 use crate::frames::Frames;
-use crate::opcodes::{CHECKCAST, GETSTATIC, GOTO, IFEQ, INVOKESTATIC, LDC_W, NOP, PUTSTATIC};
+use crate::opcodes::{CHECKCAST, GETSTATIC, GOTO, IFEQ, IFNE, INVOKESTATIC, LDC_W, NOP, PUTSTATIC};
 use crate::pool::{Additions, METHOD, Reference, decode};
 use crate::reader::Writer;
-use crate::splice::{Layout, Splice};
+use crate::splice::{Body, Layout, Splice};
+use crate::types::Frame;
 use crate::{Refusal, Result, types};
 
 /// Has `isTesting`, `refuse`, and a getter and a setter for each type.
@@ -19,6 +21,8 @@ pub const STATICS: &str = "java/pawmark/invivo/Statics";
 
 /// HotSpot compiles no longer method.
 const HUGE_METHOD: usize = 8000;
+/// A call and a jump, padded.
+const FORK_BYTES: usize = 8;
 /// Java 5 brought classes as constants.
 const FIRST_WITH_CLASS_CONSTANTS: u16 = 49;
 /// Before Java 7 the JVM infers what frames would tell.
@@ -48,6 +52,13 @@ pub fn redirect_statics(bytes: &[u8], is_test: bool) -> Result<Option<Vec<u8>>> 
     has_changed.then(|| class.write(&rewriter.pool, &codes)).transpose()
 }
 
+/// The offset of an instruction, and the code that goes in front of it.
+type Detour = (usize, Vec<u8>);
+
+fn lay_out<'new>(code: &Code, entry: &'new [u8], detours: &'new [Detour]) -> Layout<'new> {
+    Layout::new(code, entry, detours.iter().map(|(offset, it)| (*offset, &it[..])).collect())
+}
+
 struct Rewriter<'class, 'file> {
     class: &'class Class<'file>,
     is_test: bool,
@@ -71,36 +82,91 @@ impl<'file> Rewriter<'_, 'file> {
         if detours.is_empty() {
             return Ok(None);
         }
-        self.with_detours(method, &code, &detours).map(Some).or_else(|_| {
+        let has_room = 2 * code.bytes.len() < HUGE_METHOD;
+        if has_room
+            && detours.iter().any(|(offset, _)| code.is_in_loop(*offset))
+            && let Ok(twice) = self.twice(method, &code, &detours)
+        {
+            return Ok(Some(twice));
+        }
+        self.in_place(method, &code, &detours).map(Some).or_else(|_| {
             let entry = self.call("refuse", "()V")?;
             Splice { entry, ..Splice::default() }.apply(self.class, &code, &mut self.pool).map(Some)
         })
     }
 
-    fn with_detours(
+    fn in_place(
         &mut self,
         method: &Member<'file>,
         code: &Code<'file>,
-        detours: &[(usize, Vec<u8>)],
+        detours: &[Detour],
     ) -> Result<Vec<u8>> {
-        let layout =
-            Layout::new(code, &[], detours.iter().map(|(at, it)| (*at, &it[..])).collect());
-        let (mut body, mut frames) = (layout.apply(code)?, Frames::default());
-        if (code.bytes.len()..body.bytes.len()).contains(&HUGE_METHOD) {
-            return Err(Refusal::TooLarge);
+        let (layout, mut frames) = (lay_out(code, &[], detours), Frames::default());
+        self.add_frames(&mut frames, method, code, &layout, detours)?;
+        self.finish(code, layout.apply(code)?, frames)
+    }
+
+    /// The method as it was, and then a copy with the detours, to which only a test jumps.
+    fn twice(
+        &mut self,
+        method: &Member<'file>,
+        code: &Code<'file>,
+        detours: &[Detour],
+    ) -> Result<Vec<u8>> {
+        let (mut fork, mut frames) = (self.call("isTesting", "()Z")?, Frames::default());
+        let end = FORK_BYTES + code.bytes.len();
+        let distance = end - fork.len();
+        fork.push(IFNE);
+        fork.u16(distance)?;
+        fork.resize(FORK_BYTES, NOP);
+        // Never empty, since the first instruction may have a frame of its own.
+        let landing = vec![NOP; 4 - end % 4];
+        let (own, copy) = (lay_out(code, &fork, &[]), lay_out(code, &landing, detours));
+        let copy = copy.starting_at(end);
+        self.add_frames(&mut frames, method, code, &own, &[])?;
+        if self.needs_frames() {
+            frames.add_full(end, &self.types(&Frame::at_entry(self.class, method), &copy)?)?;
+        }
+        self.add_frames(&mut frames, method, code, &copy, detours)?;
+        let mut body = own.apply(code)?;
+        body.append(copy.apply(code)?);
+        self.finish(code, body, frames)
+    }
+
+    fn add_frames(
+        &mut self,
+        frames: &mut Frames,
+        method: &Member<'file>,
+        code: &Code<'file>,
+        layout: &Layout,
+        detours: &[Detour],
+    ) -> Result<()> {
+        if !self.needs_frames() {
+            return Ok(());
         }
         let detour_at = |offset| detours.binary_search_by_key(&offset, |it| it.0).ok();
-        if self.class.version[1] >= FIRST_NEEDING_FRAMES {
-            for (offset, frame) in
-                types::frames(self.class, method, code, &|it| detour_at(it).is_some())?
-            {
-                let types = frame.write(&mut |name| self.class(name), &|it| layout.moved(it))?;
-                let start = layout.moved(offset)?;
-                frames.add_full(start, &types)?;
-                if let Some(position) = detour_at(offset) {
-                    frames.add_full(start + detours[position].1.len(), &types)?;
-                }
+        let all = types::frames(self.class, method, code, &|it| detour_at(it).is_some())?;
+        for (offset, frame) in all {
+            let (start, types) = (layout.moved(offset)?, self.types(&frame, layout)?);
+            frames.add_full(start, &types)?;
+            if let Some(position) = detour_at(offset) {
+                frames.add_full(start + detours[position].1.len(), &types)?;
             }
+        }
+        Ok(())
+    }
+
+    fn needs_frames(&self) -> bool {
+        self.class.version[1] >= FIRST_NEEDING_FRAMES
+    }
+
+    fn types(&mut self, frame: &Frame, layout: &Layout) -> Result<Vec<u8>> {
+        frame.write(&mut |name| self.class(name), &|offset| layout.moved(offset))
+    }
+
+    fn finish(&mut self, code: &Code, mut body: Body, frames: Frames) -> Result<Vec<u8>> {
+        if (code.bytes.len()..body.bytes.len()).contains(&HUGE_METHOD) {
+            return Err(Refusal::TooLarge);
         }
         body.stack += 2;
         body.write(frames.finish()?, &mut self.pool)

@@ -78,10 +78,7 @@ pub fn frames<'file>(
     code: &Code<'file>,
     wanted: &dyn Fn(usize) -> bool,
 ) -> Result<BTreeMap<usize, Frame<'file>>> {
-    let this = if method.is_constructor() { NEW_THIS } else { Type::Object(class.name.into()) };
-    let this = (!method.is_static()).then_some(this);
-    let first: Vec<_> =
-        this.into_iter().chain(parameters(method.descriptor).0.map(Type::of)).collect();
+    let first = arguments(class, method);
     let mut frame = Frame::of(&first, &[]);
     let mut all = declared(first, find(&code.attributes, b"StackMapTable"), &class.pool)?;
     let mut follows_wanted = false;
@@ -96,6 +93,12 @@ pub fn frames<'file>(
         follows_wanted = is_wanted;
     }
     Ok(all)
+}
+
+fn arguments<'file>(class: &Class<'file>, method: &Member<'file>) -> Vec<Type<'file>> {
+    let this = if method.is_constructor() { NEW_THIS } else { Type::Object(class.name.into()) };
+    let this = (!method.is_static()).then_some(this);
+    this.into_iter().chain(parameters(method.descriptor).0.map(Type::of)).collect()
 }
 
 fn declared<'file>(
@@ -124,6 +127,10 @@ fn declared<'file>(
 }
 
 impl<'file> Frame<'file> {
+    pub fn at_entry(class: &Class<'file>, method: &Member<'file>) -> Self {
+        Self::of(&arguments(class, method), &[])
+    }
+
     fn of(locals: &[Type<'file>], stack: &[Type<'file>]) -> Self {
         let spread = |types: &[Type<'file>]| types.iter().cloned().flat_map(Type::slots).collect();
         Self { locals: spread(locals), stack: spread(stack) }
