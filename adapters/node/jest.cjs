@@ -88,10 +88,13 @@ function patchRunner(module, version) {
 
     const { createEmptyTestResult } = createRequire(module.filename)("@jest/test-result");
     for (const test of tests.filter((/** @type {any} */ it) => skipped.has(nameOf(it)))) {
+      const title = skipped.leftOut.has(nameOf(test))
+        ? "left out by the budget, and still due"
+        : "unchanged since it last passed";
       for (const report of reporters)
-        await report([test, skippedResult(createEmptyTestResult(), test)]);
+        await report([test, skippedResult(createEmptyTestResult(), test, title)]);
     }
-    const due = tests.filter((/** @type {any} */ it) => !skipped.has(nameOf(it)));
+    const due = skipped.due(tests, nameOf);
     // V8 reports coverage by offsets, which probes would move.
     const probes =
       !(global.collectCoverage && global.coverageProvider === "v8") && !runner.isUnderCoverage();
@@ -153,15 +156,14 @@ function ask(global, tests, nameOf, projects, version) {
   const hasThreshold =
     global.collectCoverage && Object.keys(global.coverageThreshold ?? {}).length > 0;
   const all = hasThreshold ? "coverage has a threshold" : undefined;
-  const skipped = runner.ask({ tests: tests.map(nameOf), facts, settings, all });
+  const skipped = runner.ask({ tests: tests.map(nameOf), nests: [], facts, settings, all });
   if (global.collectCoverage && skipped?.size)
     mark("notice", "coverage counts only the tests that ran; give --all for the total");
   return skipped;
 }
 
-/** Jest fails a file that has no test at all. @param {object} empty @param {any} test */
-function skippedResult(empty, test) {
-  const title = "unchanged since it last passed";
+/** Jest fails a file that has no test at all. @param {object} empty @param {any} test @param {string} title */
+function skippedResult(empty, test, title) {
   const details = {
     ancestorTitles: [],
     failureDetails: [],

@@ -98,7 +98,7 @@ function standInForSkipped(mocha, done) {
 function ask({ options }, version, tests, settings) {
   const mode = settings ? "serial" : "parallel";
   const facts = { Mocha: `${version}, ${mode}`, "Mocha's options": runner.describe(options, IDLE) };
-  const skipped = runner.ask({ tests, facts, settings });
+  const skipped = runner.ask({ tests, nests: [], facts, settings });
   if (skipped?.size) options.failZero = false;
   return skipped;
 }
@@ -109,9 +109,7 @@ function chooseFiles(mocha, version) {
   const names = mocha.files.map((/** @type {string} */ file) => runner.nameOf(files.pathOf(file)));
   const skipped = ask(mocha, version, names);
   if (!skipped) return undefined;
-  mocha.files = mocha.files.filter(
-    (/** @type {string} */ _, /** @type {number} */ at) => !skipped.has(names[at]),
-  );
+  mocha.files = skipped.due([...names.keys()], (at) => names[at]).map((at) => mocha.files[at]);
   orders = { runner: "mocha", probes: !runner.isUnderCoverage() };
   return undefined;
 }
@@ -132,9 +130,9 @@ function chooseSuites(mocha, version) {
   const skipped = ask(mocha, version, names, { [SHARED_FILES]: shared.join("\n") });
   if (!skipped) return undefined;
   mark("setting", SHARED_FILES);
-  const isDue = (/** @type {any} */ member) => !skipped.has(found.get(member.file)?.name);
-  mocha.suite.tests = mocha.suite.tests.filter(isDue);
-  mocha.suite.suites = mocha.suite.suites.filter(isDue);
+  const nameOf = (/** @type {any} */ member) => found.get(member.file)?.name;
+  mocha.suite.tests = skipped.due(mocha.suite.tests, nameOf);
+  mocha.suite.suites = skipped.due(mocha.suite.suites, nameOf);
   return new Map([...found].filter(([, file]) => !skipped.has(file.name)));
 }
 

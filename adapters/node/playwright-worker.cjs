@@ -10,11 +10,14 @@ const { Run, complain } = require("./playwright-run.cjs");
 const INDEX = /\/playwright\/lib\/index\.js$/;
 const SET_UP = /^set ?up/i;
 const REASON = "Pawmark: no change reaches this test";
+const LEFT_OUT = "Pawmark: left out by the budget, and still due";
 
 /** The suite of each file, with all its tests. @type {Map<string, any>} */
 const suites = new Map();
 /** @type {Set<string>} */
 let skips;
+/** Those of the skips that are due. @type {Set<string>} */
+let leftOut;
 /** @type {{ info: any, file: string, name: string, hasSetUp: boolean, run?: Run } | undefined} */
 let current;
 /** The step after which the test's own body goes on. @type {string | undefined} */
@@ -43,8 +46,9 @@ function safely(action) {
 /** @param {NodeJS.Module} index */
 function adopt(index) {
   const { test } = index.exports;
-  const list = process.env.PAWMARK_SKIP;
-  skips = new Set(list ? JSON.parse(fs.readFileSync(list, "utf8")) : []);
+  [skips, leftOut] = [process.env.PAWMARK_SKIP, process.env.PAWMARK_LEFT_OUT].map(
+    (list) => new Set(list ? JSON.parse(fs.readFileSync(list, "utf8")) : []),
+  );
   const symbols = Object.getOwnPropertySymbols(test);
   const type = symbols.map((symbol) => test[symbol]).find((it) => it.fixtures);
   const prototype = Object.getPrototypeOf(type);
@@ -116,7 +120,7 @@ function begin(info) {
   const group = around.find((it) => it._parallelMode === "serial" || hasHook(it, "beforeAll"));
   const isSpared = (/** @type {any} */ it) => skips.has(nameOf(it.titlePath(), info)) || isOff(it);
   if (skips.has(name) && (!group || group.allTests().every(isSpared))) {
-    info.annotations.push({ type: "skip", description: REASON });
+    info.annotations.push({ type: "skip", description: leftOut.has(name) ? LEFT_OUT : REASON });
     info.expectedStatus = "skipped";
   }
 }

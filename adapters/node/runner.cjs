@@ -64,8 +64,26 @@ function isUnderCoverage() {
   return Boolean(startingVariables.NODE_V8_COVERAGE || startingVariables.NYC_CONFIG);
 }
 
-/** Returns the names of the tests to skip, or nothing if tests are not being recorded.
- * @param {{tests: string[], facts: Record<string, string>, settings?: Record<string, string>, all?: string}} question */
+/** The names of the tests to skip, with what else the answer says. */
+class Skipped extends Set {
+  /** @param {string[]} tests @param {{skip: number[], left_out: number[], order: number[]}} answer */
+  constructor(tests, { skip, left_out, order }) {
+    super(skip.map((position) => tests[position]));
+    /** These are due, but do not fit in the budget. */
+    this.leftOut = new Set(left_out.map((position) => tests[position]));
+    this.ranks = new Map(order.map((position, rank) => [tests[position], rank]));
+  }
+
+  /** Leaves the runner's own order alone, unless another was asked for.
+   * @template Item @param {Item[]} items @param {(item: Item) => string | undefined} nameOf */
+  due(items, nameOf) {
+    const rank = (/** @type {Item} */ item) => this.ranks.get(nameOf(item) ?? "") ?? this.ranks.size;
+    return items.filter((item) => !this.has(nameOf(item))).sort((a, b) => rank(a) - rank(b));
+  }
+}
+
+/** Returns nothing if tests are not being recorded.
+ * @param {{tests: string[], nests?: number[][], facts: Record<string, string>, settings?: Record<string, string>, all?: string}} question */
 function ask(question) {
   const flags = process.execArgv.filter(
     (flag) => !/^--(inspect|test-(concurrency|reporter))/.test(flag),
@@ -81,7 +99,7 @@ function ask(question) {
   const answer = request("", { ...question, token, facts, all, variables: steady });
   if (!answer) giveUp(`the adapter cannot reach Pawmark from Node.js ${process.version}`);
   if (!answer?.recording) return undefined;
-  return new Set(answer.skip.map((/** @type {number} */ position) => question.tests[position]));
+  return new Skipped(question.tests, answer);
 }
 
 /** Tells that work goes to another scope from now on. @param {boolean} [isTesting] */

@@ -150,7 +150,7 @@ function choose(vitest, files, version) {
   };
   const isWhole =
     known.length > 0 && known.length === files.filter((file) => POOLS.includes(file.pool)).length;
-  const skipped = isWhole && runner.ask({ tests: known.map(nameOf), facts, settings, all });
+  const skipped = isWhole && runner.ask({ tests: known.map(nameOf), nests: [], facts, settings, all });
   if (!skipped) return files;
   if (coverage.enabled && skipped.size > 0)
     mark("notice", "coverage counts only the tests that ran; give --all for the total");
@@ -161,7 +161,7 @@ function choose(vitest, files, version) {
     runner: "vitest",
     probes: !(coverage.enabled && coverage.provider !== "istanbul") && !runner.isUnderCoverage(),
   };
-  const due = files.filter((file) => !known.includes(file) || !skipped.has(nameOf(file)));
+  const due = skipped.due(files, (file) => (known.includes(file) ? nameOf(file) : undefined));
   // Merging the reports of shards fails if they hold no test.
   const isMerged = vitest.reporters?.some(
     (/** @type {object} */ it) => it.constructor.name === "BlobReporter",

@@ -39,6 +39,8 @@ def spell(fields: tuple[str, ...]) -> str:
 class Answer(NamedTuple):
     is_recording: bool
     skip: set[int]
+    left_out: set[int]
+    order: list[int]
     sources: list[str]
 
 
@@ -155,5 +157,6 @@ class Channel:
         try:
             answer = self.request(b"", {"token": self.token, **question})
         except (OSError, ValueError):
-            return Answer(False, set(), [])
-        return Answer(answer["recording"], set(answer["skip"]), answer["sources"])
+            return Answer(False, set(), set(), [], [])
+        skip, left_out = set(answer["skip"]), set(answer["left_out"])
+        return Answer(answer["recording"], skip, left_out, answer["order"], answer["sources"])

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from _pawmark import launch, variables
+from _pawmark import launch, nests, variables
 from _pawmark.channel import VERSION, Channel, as_text
 from _pawmark.collection import Collection
 from _pawmark.imports import Imports
@@ -144,27 +144,31 @@ class Selector:
         self.loading.probes.report_the_rest()
         with self.channel.within("aside"):
             self.collection.imports.link_mentions()
-            is_recording, skip, sources = self.channel.ask(
+            is_recording, skip, left_out, order, sources = self.channel.ask(
                 {
                     **shared,
                     "facts": {**shared["facts"], **plugins},
                     "tests": [as_text(item.nodeid) for item in items],
                     "together": [ordered],
+                    "nests": nests.of(items) if self.injection.values[variables.ORDER] else None,
                 }
             )
             if not self.loading.all_compile(sources):
-                skip = set()
+                skip, order = set(), []
         if is_recording and not self.recorder:
             # Registered last, so that its hooks enclose those of every other plugin.
             self.recorder = Recorder(self.collection, self.restore_after)
             config.pluginmanager.register(self.recorder, "pawmark-recorder")
             if self.injection.values[variables.ISOLATE]:
                 Isolation(config, self.recorder).install()
+        found = list(items)
+        items[:] = [found[at] for at in order or range(len(found)) if at not in skip]
         if skip:
+            dropped = [found[position] for position in sorted(skip)]
+            if order:
+                found = items + [found[position] for position in sorted(skip - left_out)]
             is_alone = hasattr(config, "workerinput") or self.injection.values[variables.ISOLATE]
-            self.found = [] if is_alone else list(items)
-            dropped = [items[position] for position in sorted(skip)]
-            items[:] = [item for position, item in enumerate(items) if position not in skip]
+            self.found = [] if is_alone else found
             self.skipped += [as_text(item.nodeid) for item in dropped]
             config.hook.pytest_deselected(items=dropped)
 

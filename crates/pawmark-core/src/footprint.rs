@@ -44,6 +44,13 @@ pub enum ScopeKind {
     Loading,
 }
 
+impl ScopeKind {
+    /// What rests on such a scope need not have touched its inputs.
+    pub fn is_inherited(self) -> bool {
+        matches!(self, Self::Kept | Self::Keeper | Self::Loading | Self::Test)
+    }
+}
+
 /// A stretch of execution that inputs are charged to. Scopes never rest on each other in a circle.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Scope {
@@ -108,6 +115,30 @@ pub struct Footprint {
     pub companions: Vec<String>,
     /// Files that it changed for good, and so may change again.
     pub writes: Vec<StoredPath>,
+    /// Is stored beside the rest, and read only with a test's history.
+    #[serde(skip)]
+    pub conduct: Conduct,
+}
+
+/// How a test behaved toward others. Selection never looks at it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Conduct {
+    /// Each as `Peers::endpoint` names it.
+    pub bound: Vec<String>,
+    pub called: Vec<String>,
+    pub threads: u32,
+    /// The files that it looked at, each with another test that wrote it in the same run.
+    pub shared: Vec<(StoredPath, String)>,
+}
+
+impl Conduct {
+    pub fn endpoints(&self) -> impl Iterator<Item = &String> {
+        self.bound.iter().chain(&self.called)
+    }
+
+    pub fn shared_paths(&self) -> impl Iterator<Item = &StoredPath> {
+        self.shared.iter().map(|(path, _)| path)
+    }
 }
 
 /// The tests that one runner found, whether it then ran them or not.

@@ -16,8 +16,10 @@ pub const ROOT_VARIABLE: &str = "PAWMARK_ROOT";
 pub const PROBES_VARIABLE: &str = "PAWMARK_PROBES";
 /// Not empty when each test is to run in a process of its own.
 pub const ISOLATE_VARIABLE: &str = "PAWMARK_ISOLATE";
+/// Not empty if the answer may give an order.
+pub const ORDER_VARIABLE: &str = "PAWMARK_ORDER";
 
-const OWN: [&str; 9] = [
+const OWN: [&str; 10] = [
     SOCKET_VARIABLE,
     STDIN_VARIABLE,
     PYTHON_VARIABLE,
@@ -27,6 +29,7 @@ const OWN: [&str; 9] = [
     ROOT_VARIABLE,
     PROBES_VARIABLE,
     ISOLATE_VARIABLE,
+    ORDER_VARIABLE,
 ];
 
 /// Each option that Pawmark adds for Maven or Gradle names this file.

@@ -46,6 +46,16 @@ impl Peers {
         matches!(address, Address::Inet(to) if to.port() == 0 && self.is_local(to.ip()))
     }
 
+    /// Names an address alike for the server that binds it and for its clients.
+    pub fn endpoint(&self, address: &Address) -> String {
+        match address {
+            Address::Inet(socket) if self.is_local(socket.ip()) => {
+                format!("port {}", socket.port())
+            }
+            other => describe(other),
+        }
+    }
+
     fn is_local(&self, ip: IpAddr) -> bool {
         let ip = ip.to_canonical();
         ip.is_loopback() || ip.is_unspecified() || self.local.contains(&ip)

@@ -17,6 +17,9 @@ pub struct Question {
     pub tests: Vec<String>,
     #[serde(default)]
     pub together: Vec<Vec<usize>>,
+    /// Lists of positions that share set-up. Without this, the adapter cannot change the order.
+    #[serde(default)]
+    pub nests: Option<Vec<Vec<usize>>>,
     /// Why every test must run.
     #[serde(default)]
     pub all: Option<String>,
@@ -31,6 +34,12 @@ pub struct Answer {
     pub recording: bool,
     /// Positions in the question's tests.
     pub skip: Vec<usize>,
+    /// Those of `skip` that are due, and that the user has left out.
+    #[serde(default)]
+    pub left_out: Vec<usize>,
+    /// The positions of the other tests, if they are not to run in the runner's own order.
+    #[serde(default)]
+    pub order: Vec<usize>,
     /// The files whose units the answer rests on. If one does not compile, no test may be skipped.
     #[serde(default)]
     pub sources: Vec<String>,

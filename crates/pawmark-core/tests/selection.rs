@@ -84,6 +84,7 @@ fn footprint() -> impl Strategy<Value = Footprint> {
         |(scope, launch, outcome, companion, write, moment)| {
             let (companions, writes) = (Vec::from_iter(companion), Vec::from_iter(write));
             Footprint {
+                conduct: Default::default(),
                 scope: ScopeId(scope),
                 launch,
                 outcome,

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use pawmark_core::footprint::{Archive, InputId, Scope, ScopeId, ScopeKind};
 use pawmark_core::input::Input;
+use pawmark_insight::flaky::History;
 use pawmark_store::Store;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -62,6 +63,31 @@ impl<'run> Records<'run> {
         } else {
             Ok(plans)
         }
+    }
+
+    pub fn archive(&self) -> &dyn Archive {
+        &self.store
+    }
+
+    /// The runs of each test, and of each command that is one.
+    pub fn histories(&self, plans: &[Plan]) -> Result<Vec<History>, Error> {
+        let (mut histories, mut names) = (Vec::new(), FxHashSet::default());
+        let read = || {
+            for plan in plans {
+                for (test, _) in plan.decisions().into_iter().filter(|it| names.insert(it.0)) {
+                    let footprints = match &plan.command.footprint {
+                        Some(own) if plan.tests.is_empty() => {
+                            let runs = self.store.command_records(own.launch)?;
+                            runs.into_iter().map(|record| record.footprint).collect()
+                        }
+                        _ => self.store.history(test)?,
+                    };
+                    histories.push(History { test: test.into(), footprints });
+                }
+            }
+            Some(histories)
+        };
+        self.store.consistently(read).ok_or(Error::Damaged)
     }
 
     pub fn scope(&mut self, id: ScopeId) -> Result<Rc<Scope>, Error> {

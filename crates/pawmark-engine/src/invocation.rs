@@ -66,6 +66,15 @@ impl Invocation {
 }
 
 impl Mode {
+    pub fn flags(self) -> Vec<&'static str> {
+        let granularity = match self.granularity {
+            Granularity::Function => "--granularity=function",
+            Granularity::Class => "--granularity=class",
+            Granularity::File => "--granularity=file",
+        };
+        [granularity].into_iter().chain(self.isolate.then_some("--isolate")).collect()
+    }
+
     pub fn facts(self) -> Values {
         let granularity = match self.granularity {
             Granularity::Function => None,

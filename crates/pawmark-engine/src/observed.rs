@@ -19,6 +19,10 @@ pub struct Observed {
     pub missed_its_tests: bool,
 }
 
+fn moment(decision: &Decision) -> Option<Moment> {
+    decision.footprint.as_ref().map(|footprint| footprint.moment)
+}
+
 impl Observed {
     fn decisions(&self) -> impl Iterator<Item = (&String, &Decision)> {
         self.selections.iter().flat_map(|it| it.discovery.tests.iter().zip(&it.decisions))
@@ -32,7 +36,11 @@ impl Observed {
             return;
         }
         tests.iter_mut().for_each(|(_, footprint)| footprint.outcome = Outcome::Unfinished);
-        if self.decisions().any(|(_, decision)| decision.is_skip()) {
+        if self.selections.iter().any(|it| !it.course.left_out.is_empty()) {
+            say(
+                "the command failed although no test did; it may need the tests that were left out",
+            );
+        } else if self.decisions().any(|(_, decision)| decision.is_skip()) {
             self.missed_its_tests = true;
             say(
                 "the command failed although no test did; if it needs the skipped tests, give --all",
@@ -42,19 +50,31 @@ impl Observed {
 
     /// A failed test that passes on the same inputs without its forerunners must pass with them too.
     pub fn doubt_lone_passes(&mut self) {
-        let mut doubts: FxHashMap<String, Moment> = FxHashMap::default();
-        for Selection { discovery, decisions, .. } in &self.selections {
-            let moment = |decision: &Decision| decision.footprint.as_ref().map(|it| it.moment);
-            let mut earliest_skipped: FxHashMap<i64, Moment> = FxHashMap::default();
-            for skipped in decisions.iter().filter(|it| it.is_skip()).filter_map(moment) {
-                let known = earliest_skipped.entry(skipped.run).or_insert(skipped);
-                known.test = known.test.min(skipped.test);
-            }
-            for (test, decision) in discovery.tests.iter().zip(decisions) {
-                if let (Some(Reason::Failed), Some(failure)) = (&decision.reason, moment(decision))
-                    && earliest_skipped.get(&failure.run).is_some_and(|it| it.precedes(failure))
-                {
+        let tests = &self.recording.tests;
+        let passes = tests.iter().filter(|(_, footprint)| footprint.outcome == Outcome::Passed);
+        let passes: FxHashMap<&String, Moment> =
+            passes.map(|(test, it)| (test, it.moment)).collect();
+        let ran: FxHashMap<&String, Moment> = tests.iter().map(|it| (&it.0, it.1.moment)).collect();
+        let (mut doubts, mut moved) = (FxHashMap::default(), FxHashMap::default());
+        for Selection { discovery, decisions, course, .. } in &self.selections {
+            let all = || discovery.tests.iter().zip(decisions);
+            let is_steered = !course.order.is_empty();
+            for (test, decision) in all().filter(|(_, it)| it.reason == Some(Reason::Failed)) {
+                let Some((failure, pass)) = moment(decision).zip(passes.get(test)) else {
+                    continue;
+                };
+                let forerunners =
+                    || all().filter(|(_, it)| moment(it).is_some_and(|it| it.precedes(failure)));
+                let was_missing = |(other, decision): (&String, &Decision)| {
+                    decision.is_skip()
+                        || is_steered && !ran.get(other).is_some_and(|it| it.precedes(*pass))
+                };
+                if forerunners().any(was_missing) {
                     doubts.insert(test.clone(), failure);
+                    // They must still be known as its forerunners.
+                    if is_steered {
+                        moved.extend(forerunners().map(|(other, it)| (other.clone(), moment(it))));
+                    }
                 }
             }
         }
@@ -64,6 +84,8 @@ impl Observed {
             {
                 (footprint.outcome, footprint.moment) = (Outcome::Unfinished, *failure);
                 doubted.get_or_insert(&*test);
+            } else if let Some(Some(earlier)) = moved.get(test) {
+                footprint.moment = *earlier;
             }
         }
         if let Some(test) = doubted {
@@ -95,6 +117,10 @@ impl Observed {
                 },
             );
         let failed = tests.iter().filter(|(_, it)| it.outcome == Outcome::Failed).count();
-        Summary { failed, ..Summary::of(taken) }
+        let left_out = self.selections.iter().flat_map(|selection| {
+            selection.course.left_out.iter().map(|at| &selection.discovery.tests[*at])
+        });
+        let left_out = left_out.filter(|test| !ran.contains(test)).cloned().collect();
+        Summary { failed, ..Summary::of(taken) }.leaving_out(left_out)
     }
 }

@@ -31,6 +31,11 @@ impl<'run> Places<'run> {
         Self { project, plans, files: project.files(), latest: None }
     }
 
+    /// As the latest test that was asked about has them.
+    pub fn classes(&self) -> Option<&dyn Classes> {
+        Some(&*self.latest.as_ref()?.classes)
+    }
+
     /// The class file or the jar in which a test would find a key.
     pub fn find(&mut self, test: &str, key: &Key) -> Option<StoredPath> {
         let name = match key {

@@ -9,7 +9,7 @@ use pawmark_core::footprint::{
 use pawmark_core::input::Input;
 use pawmark_core::path::StoredPath;
 use pawmark_core::question::Values;
-use pawmark_core::selection::{self, Decision, Reason, World};
+use pawmark_core::selection::{self, Changes, Decision, Reason, World};
 use pawmark_store::Store;
 use rustc_hash::FxHashMap;
 
@@ -24,6 +24,8 @@ pub struct Plan {
     pub tests: Vec<(String, Decision)>,
     /// On these very inputs it failed while tests were skipped, and none of the others had failed.
     pub missed_its_tests: bool,
+    /// For each of the tests, if the plan is in full.
+    pub changes: Vec<Changes>,
     /// By test, for those of a JVM.
     pub class_paths: FxHashMap<String, Rc<[StoredPath]>>,
 }
@@ -110,7 +112,7 @@ impl Planner<'_> {
         };
         let archive = CommandArchive { store, records };
         let (mut tests, mut missed_its_tests) = (Vec::new(), false);
-        let mut class_paths = FxHashMap::default();
+        let (mut class_paths, mut changes) = (FxHashMap::default(), Vec::new());
         let command = store.consistently(|| {
             let mut command = selection::select(&itself, &pins, &archive, self.world).remove(0);
             let Some(record) = archive.records.as_ref().and_then(|it| it.get(command.age)) else {
@@ -134,7 +136,11 @@ impl Planner<'_> {
                 let changed =
                     context.facts.iter().filter(|it| record.context.facts.get(it.0) != Some(it.1));
                 discovery.context.facts.extend(changed.map(|(fact, value)| (fact.clone(), *value)));
-                let decisions = selection::select(&discovery, &pins, store, self.world);
+                let (decisions, reaching) = match in_full {
+                    true => selection::select_with_changes(&discovery, &pins, store, self.world),
+                    false => (selection::select(&discovery, &pins, store, self.world), Vec::new()),
+                };
+                changes.extend(reaching);
                 let class_path: Rc<[StoredPath]> = discovery.class_path.into();
                 let on_jvm = discovery.tests.iter().filter(|_| !class_path.is_empty());
                 class_paths.extend(on_jvm.map(|test| (test.clone(), class_path.clone())));
@@ -142,6 +148,6 @@ impl Planner<'_> {
             }
             command
         });
-        Plan { name: name.into(), command, tests, missed_its_tests, class_paths }
+        Plan { name: name.into(), command, tests, missed_its_tests, changes, class_paths }
     }
 }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use pawmark_core::attribution::{Attribution, Ending, Notice, Settings};
 use pawmark_core::context::Context;
 use pawmark_core::footprint::{Discovery, Outcome, Recording};
-use pawmark_core::injection::SOCKET_VARIABLE;
+use pawmark_core::injection::{ORDER_VARIABLE, SOCKET_VARIABLE};
 use pawmark_core::input::{Input, Key, State};
 use pawmark_core::peer::Peers;
 use pawmark_core::selection::{self, Decision, Reason, World};
@@ -27,18 +27,28 @@ use crate::project::{Project, real};
 use crate::protocol::Server;
 use crate::session::{Selection, Session};
 use crate::signals::Relay;
+use crate::steering::{Steering, Wish};
 use crate::summary::{self, Summary};
-use crate::{caches, inject, process, say, shims};
+use crate::{caches, hints, inject, process, say, shims};
 
 pub struct Options {
     pub all: bool,
     pub tracer: Option<TracerChoice>,
+    pub wish: Wish,
 }
 
 pub struct Finished {
     pub status: ExitStatus,
     /// Missing when the command could not be started.
     pub summary: Option<Summary>,
+    /// Of the tests in a trial.
+    pub outcomes: Vec<(String, Outcome)>,
+}
+
+impl Finished {
+    pub fn new(status: ExitStatus, summary: Option<Summary>) -> Self {
+        Self { status, summary, outcomes: Vec::new() }
+    }
 }
 
 /// Why a command runs without being recorded.
@@ -68,7 +78,7 @@ pub fn run(
         // Tells each `pawmark test` beneath not to try again.
         let mut environment = project.environment.clone();
         environment.set(SOCKET_VARIABLE, "");
-        Finished { status: process::replace_with(invocation, &environment), summary: None }
+        Finished::new(process::replace_with(invocation, &environment), None)
     })
 }
 
@@ -103,7 +113,7 @@ impl<'run> Run<'run> {
         if plan.skips_everything() && !options.all {
             self.files.save_hashes();
             let summary = Summary::of(plan.decisions().into_iter().map(|(_, decision)| decision));
-            return Ok(Finished { status: ExitStatus::default(), summary: Some(summary) });
+            return Ok(Finished::new(ExitStatus::default(), Some(summary)));
         }
         let why_all = if options.all {
             Some("--all was given")
@@ -113,12 +123,22 @@ impl<'run> Run<'run> {
         let forced = why_all.map(|why| Reason::Forced { why: why.into() });
         let own = Decision { reason: forced.clone().or(plan.command.reason), ..plan.command };
         drop(plan.tests);
+        let mut steering = Steering::new(options.wish.clone());
+        if steering.has_budget() {
+            let mut planner = Planner { project, store: &self.store, world: &mut self.files };
+            let mut plan = planner.plan(&self.name, &self.context);
+            for (_, decision) in &mut plan.tests {
+                decision.reason = decision.reason.take().or(forced.clone());
+            }
+            steering.foresee(plan, &self.store);
+        }
 
         let failed = |error| Untraced(format!("cannot prepare to trace: {error}"));
         let (mut server, mut relay) =
             (Server::start().map_err(failed)?, Relay::start().map_err(failed)?);
         let mut environment = project.environment.clone();
         inject::expose(&mut environment, &server.name, self.invocation.mode, &project.root);
+        environment.set(ORDER_VARIABLE, if matches!(options.wish, Wish::Usual) { "" } else { "1" });
         let adapters = Adapters::expose(project, self.invocation, &mut environment);
         let settings = self.settings(&server, &adapters);
         let declared = self.declared_inputs();
@@ -130,7 +150,7 @@ impl<'run> Run<'run> {
             Ok(started) => started,
             Err(error) => {
                 let status = process::not_started(self.invocation, &error);
-                return Ok(Finished { status, summary: None });
+                return Ok(Finished::new(status, None));
             }
         };
         let began = Instant::now();
@@ -141,6 +161,7 @@ impl<'run> Run<'run> {
             files: &mut self.files,
             forced,
             mode: self.invocation.mode,
+            steering,
             selections: Vec::new(),
             due: Default::default(),
             is_answerable: true,
@@ -149,7 +170,7 @@ impl<'run> Run<'run> {
             Ok(status) => status,
             Err(error) => {
                 say(format_args!("lost track of the command, and recorded nothing: {error}"));
-                return Ok(Finished { status: process::failure(), summary: None });
+                return Ok(Finished::new(process::failure(), None));
             }
         };
         let duration = began.elapsed();
@@ -163,16 +184,31 @@ impl<'run> Run<'run> {
             is_answerable = false;
         }
         let recording = self.recording(attribution, declared, status, duration);
+        if let Wish::Trial(_) = options.wish {
+            let own = selections.is_empty().then_some((self.name, recording.command.outcome));
+            let tests = recording.tests.into_iter().map(|(test, it)| (test, it.outcome));
+            return Ok(Finished { status, summary: None, outcomes: tests.chain(own).collect() });
+        }
         let mut observed =
             Observed { status, recording, selections, is_answerable, missed_its_tests: false };
         if !relay.was_signalled {
             observed.doubt_blameless_failure();
         }
         observed.doubt_lone_passes();
-        let summary =
-            Summary { started: true, tracer: Some(tracer_name(tracer)), ..observed.summary(&own) };
+        let summary = Summary {
+            started: true,
+            tracer: Some(tracer_name(tracer).into()),
+            ..observed.summary(&own)
+        };
+        let is_steered = |it: &Selection| it.can_order && !it.course.order.is_empty();
+        if matches!(options.wish, Wish::Ordered(_))
+            && summary.ran > 1
+            && !observed.selections.iter().any(is_steered)
+        {
+            say("this runner cannot be given an order, so its tests ran in its own");
+        }
         self.save(&observed);
-        Ok(Finished { status, summary: Some(summary) })
+        Ok(Finished::new(status, Some(summary)))
     }
 
     fn settings(&self, server: &Server, adapters: &Adapters) -> Settings {
@@ -259,7 +295,10 @@ impl<'run> Run<'run> {
             other => other,
         };
         match saved {
-            Ok(()) => self.warn_of_late_changes(observed),
+            Ok(()) => {
+                self.warn_of_late_changes(observed);
+                hints::tell_of_sudden_failures(observed, &self.store);
+            }
             Err(error) => {
                 say(format_args!("this run was not recorded: {}", unusable(self.project, &error).0))
             }

@@ -7,7 +7,7 @@ use pawmark_core::attribution::{Attribution, Group};
 use pawmark_core::digest::Digest;
 use pawmark_core::footprint::Discovery;
 use pawmark_core::question::{Answer, Question};
-use pawmark_core::selection::{self, Decision, Reason};
+use pawmark_core::selection::{self, Changes, Decision, Reason};
 use pawmark_core::{classes, properties};
 use pawmark_script::Dialect;
 use pawmark_store::Store;
@@ -21,12 +21,16 @@ use crate::project::Project;
 use crate::protocol::{Plan, Request, Server};
 use crate::say;
 use crate::signals::Relay;
+use crate::steering::{Course, Found, Steering, Wish};
 
 /// The tests that one runner found, and what was decided for each.
 pub struct Selection {
     group: Group,
     pub discovery: Discovery,
     pub decisions: Vec<Decision>,
+    pub course: Course,
+    /// Its adapter can change the order of its tests.
+    pub can_order: bool,
 }
 
 pub struct Session<'run> {
@@ -37,6 +41,7 @@ pub struct Session<'run> {
     /// Why every test runs.
     pub forced: Option<Reason>,
     pub mode: Mode,
+    pub steering: Steering,
     pub selections: Vec<Selection>,
     /// By launch and name: why a test was told to run.
     pub due: FxHashMap<(Digest, String), Reason>,
@@ -84,8 +89,9 @@ impl Session<'_> {
     }
 
     fn answer(&mut self, question: Question) -> Answer {
-        let Question { token, mut facts, mut settings, variables, tests, together, all, .. } =
-            question;
+        let Question {
+            token, mut facts, mut settings, variables, tests, together, nests, all, ..
+        } = question;
         facts.extend(self.mode.facts());
         let locations = self.files.locations(&question.class_path);
         if let Some(layout) = classes::layout(&locations) {
@@ -111,34 +117,56 @@ impl Session<'_> {
         };
         let position = self.selections.iter().position(is_repeat).unwrap_or_else(|| {
             self.is_answerable &= all.is_none();
+            let (needs_all, can_order) = (all.is_some(), nests.is_some());
             let forced = self.forced.clone().or(all.map(|why| Reason::Forced { why }));
-            let decisions = self.select(&discovery, forced);
-            self.selections.push(Selection { group, discovery, decisions });
+            let (decisions, changes) = self.select(&discovery, forced);
+            let nests = &nests.unwrap_or_default();
+            let found = Found {
+                discovery: &discovery,
+                decisions: &decisions,
+                changes: &changes,
+                nests,
+                needs_all,
+            };
+            let course = self.steering.steer(&found, self.store);
+            self.selections.push(Selection { group, discovery, decisions, course, can_order });
             self.selections.len() - 1
         });
-        let decisions = self.selections[position].decisions.iter().enumerate();
-        let skip = decisions.filter(|(_, decision)| decision.is_skip()).map(|(at, _)| at).collect();
+        let Selection { decisions, course: Course { order, left_out }, can_order, .. } =
+            &self.selections[position];
+        let unaffected = (0..decisions.len()).filter(|at| decisions[*at].is_skip());
+        let skip = unaffected.chain(left_out.iter().copied()).collect();
         // A script that can be divided has no error that only its compiler would find.
         let sources = self.files.compared.iter().filter(|path| Dialect::of(path).is_none());
         let sources = sources.filter_map(|path| String::from_utf8(path.clone()).ok());
-        Answer { recording: true, skip, sources: sources.collect() }
+        let (order, left_out) =
+            (if *can_order { order.clone() } else { Vec::new() }, left_out.clone());
+        Answer { recording: true, skip, left_out, order, sources: sources.collect() }
     }
 
-    fn select(&mut self, discovery: &Discovery, forced: Option<Reason>) -> Vec<Decision> {
+    fn select(
+        &mut self,
+        discovery: &Discovery,
+        forced: Option<Reason>,
+    ) -> (Vec<Decision>, Vec<Changes>) {
         // A runner that tries a test again asks for it alone.
         let launch = discovery.context.launch();
         let earlier = |test: &str| self.due.get(&(launch, test.into())).cloned();
         let forced = |test: &str| {
             forced.clone().or_else(|| self.project.pin(test)).or_else(|| earlier(test))
         };
-        let select = || selection::select(discovery, &forced, self.store, self.files);
-        let decisions = self.store.consistently(select);
+        let (decisions, changes) = self.store.consistently(|| match self.steering.wish {
+            Wish::Ordered(_) => {
+                selection::select_with_changes(discovery, &forced, self.store, self.files)
+            }
+            _ => (selection::select(discovery, &forced, self.store, self.files), Vec::new()),
+        });
         if self.store.is_damaged() {
-            return vec![Decision::runs(Reason::Unreadable); decisions.len()];
+            return (vec![Decision::runs(Reason::Unreadable); decisions.len()], Vec::new());
         }
         for (test, decision) in discovery.tests.iter().zip(&decisions) {
             self.due.extend(decision.reason.clone().map(|reason| ((launch, test.clone()), reason)));
         }
-        decisions
+        (decisions, changes)
     }
 }

@@ -9,22 +9,24 @@ use crate::invocation::{Environment, Invocation};
 use crate::process;
 use crate::signals::Relay;
 
-/// Runs the question's only test, with `messages` sent inside it. `None` means that it is skipped.
+/// Runs the question's only test, with `messages` sent inside it, or says why it does not.
 pub fn run(
     channel: &Channel,
     question: Question,
     messages: &[&[&str]],
     invocation: &Invocation,
     environment: &Environment,
-) -> Option<ExitStatus> {
+) -> Result<ExitStatus, &'static str> {
     let name = question.tests[0].clone();
     let answer = channel.ask(question);
-    if !answer.skip.is_empty() {
-        return None;
+    if !answer.left_out.is_empty() {
+        return Err("left out by the budget, and still due");
+    } else if !answer.skip.is_empty() {
+        return Err("skipped, since nothing that it touched has changed");
     }
     let relay = if answer.recording { Relay::start().ok() } else { None };
     let Some(mut relay) = relay else {
-        return Some(process::replace_with(invocation, environment));
+        return Ok(process::replace_with(invocation, environment));
     };
     send(&["enter", &format!("test:{name}")]);
     messages.iter().for_each(|message| send(message));
@@ -35,5 +37,5 @@ pub fn run(
     if relay.was_signalled {
         send(&["doubt", &name]);
     }
-    Some(status)
+    Ok(status)
 }

@@ -4,31 +4,38 @@ use std::fmt;
 
 use pawmark_core::selection::Decision;
 use rustc_hash::FxHashMap;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 const LEADING_REASONS: usize = 3;
+const NAMED_TESTS: usize = 3;
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Summary {
     /// Whether the command was started at all.
     pub started: bool,
     /// No runner divided the command into tests.
     #[serde(skip)]
     pub is_one_test: bool,
-    pub tracer: Option<&'static str>,
+    pub tracer: Option<String>,
     pub ran: usize,
     pub failed: usize,
     pub skipped: usize,
     /// Those of the skipped tests that a change reaches, but a rule leaves out.
     #[serde(skip_serializing_if = "is_zero")]
     pub pruned: usize,
+    /// The due tests that did not fit in the budget.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub left_out: usize,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub left_out_tests: Vec<String>,
     /// What the skipped tests took when they last ran.
     pub saved_seconds: f64,
     /// The most common first.
     pub reasons: Vec<Count>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Count {
     pub code: String,
     pub reason: String,
@@ -63,6 +70,18 @@ impl Summary {
         summary.reasons.sort_by(|a, b| b.tests.cmp(&a.tests).then_with(|| a.reason.cmp(&b.reason)));
         summary
     }
+
+    pub fn leaving_out(self, tests: Vec<String>) -> Self {
+        Self { left_out: tests.len(), left_out_tests: tests, ..self }
+    }
+}
+
+pub fn duration(seconds: f64) -> String {
+    match seconds {
+        ..120.0 => format!("{seconds:.1} s"),
+        ..7200.0 => format!("{:.0} min", seconds / 60.0),
+        _ => format!("{:.1} h", seconds / 3600.0),
+    }
 }
 
 fn is_zero(count: &usize) -> bool {
@@ -87,18 +106,25 @@ impl fmt::Display for Summary {
         if self.pruned > 0 {
             write!(out, " ({} of them pruned)", self.pruned)?;
         }
-        match self.saved_seconds {
-            ..0.05 => {}
-            seconds @ ..120.0 => write!(out, ", saved {seconds:.1} s")?,
-            seconds => write!(out, ", saved {:.0} min", seconds / 60.0)?,
+        if self.saved_seconds >= 0.05 {
+            write!(out, ", saved {}", duration(self.saved_seconds))?;
         }
         let (leading, others) = self.reasons.split_at(self.reasons.len().min(LEADING_REASONS));
         for Count { reason, tests, .. } in leading {
             write!(out, "\n{tests:>7}  {}", pawmark_core::text::printable(reason))?;
         }
-        match others.iter().map(|count| count.tests).sum() {
-            0 => Ok(()),
-            tests => write!(out, "\n{tests:>7}  other reasons"),
+        if !others.is_empty() {
+            write!(out, "\n{:>7}  other reasons", others.iter().map(|it| it.tests).sum::<usize>())?;
         }
+        if self.left_out > 0 {
+            write!(out, "\n  the budget left out {}, still due:", tests(self.left_out))?;
+            for name in self.left_out_tests.iter().take(NAMED_TESTS) {
+                write!(out, "\n    {}", pawmark_core::text::printable(name))?;
+            }
+            if self.left_out > NAMED_TESTS {
+                write!(out, "\n    and {} more, which --json names", self.left_out - NAMED_TESTS)?;
+            }
+        }
+        Ok(())
     }
 }

@@ -3,6 +3,7 @@
 
 mod comparison;
 mod completeness;
+mod flaky;
 mod footprint;
 mod instance;
 mod kinds;
@@ -13,15 +14,18 @@ mod pruning;
 mod reasons;
 mod run;
 mod selection;
+mod traces;
 mod upkeep;
 
 pub use self::comparison::{Comparison, Difference, History};
 pub use self::completeness::{Presence, State};
 pub use self::footprint::{Entry, Footprint, Standing};
 pub use self::instance::Instance;
+pub use self::kinds::{is_build_file, is_paperwork};
 pub use self::ledger::{Changed, Ledger};
 pub use self::proposals::Proposal;
 pub use self::pruning::Rule;
 pub use self::reasons::{COMMAND_CLIENT, Judge};
 pub use self::run::{Run, Step, Verdict};
 pub use self::selection::{Choice, Policy, Selection};
+pub use self::traces::{Spot, Traces};

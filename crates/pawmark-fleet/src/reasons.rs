@@ -46,7 +46,7 @@ type PlaceKey = (*const Comparison, Option<String>, String, String);
 /// Compares footprints with the revisions that are to be tested.
 pub struct Judge<'run> {
     pub(crate) ledger: &'run Ledger,
-    history: &'run dyn History,
+    pub(crate) history: &'run dyn History,
     granularity: Granularity,
     knowledge: FxHashMap<String, Knowledge>,
     places: RefCell<FxHashMap<PlaceKey, Rc<Place>>>,

@@ -1,7 +1,12 @@
 //! Which tests to repeat, and why.
 
+use std::hash::BuildHasher;
+use std::time::Duration;
+
 use pawmark_core::text::matches_any;
+use pawmark_insight::{budget, order};
 use pawmark_report::{Test, Time};
+use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
 use crate::completeness::State;
@@ -12,6 +17,7 @@ use crate::run::{Run, Verdict};
 
 /// A release may change thousands of functions.
 const MAX_REASONS: usize = 20;
+const LEFT_OUT: &str = "budget";
 
 #[derive(Clone, Copy, Default)]
 pub struct Policy<'config> {
@@ -35,9 +41,35 @@ pub struct Selection {
     pub due: usize,
     pub skipped: usize,
     pub pruned: usize,
+    /// Due, but beyond a budget.
+    #[serde(default)]
+    pub left_out: usize,
     pub total_seconds: f64,
     pub saved_seconds: f64,
     pub tests: Vec<Choice>,
+}
+
+impl Choice {
+    pub fn is_left_out(&self) -> bool {
+        self.code.as_deref() == Some(LEFT_OUT)
+    }
+
+    /// Its reasons stand for the changes that reach it.
+    fn candidate(&self) -> order::Candidate {
+        let is_new = self.code.as_deref() == Some("new");
+        let change = |reason: &String| {
+            let (text, closeness) =
+                reason.split_once(", and ").map_or((&**reason, 1.0), |it| (it.0, 0.2));
+            (FxBuildHasher.hash_one(if is_new { &self.name } else { text }), closeness)
+        };
+        order::Candidate {
+            seconds: self.seconds,
+            failed: (self.code.as_deref() == Some("failed")).then_some(0),
+            changes: self.reasons.iter().map(change).collect(),
+            uses_network: true,
+            family: FxBuildHasher.hash_one(&self.name),
+        }
+    }
 }
 
 /// A code, and the reason that needs no comparison.
@@ -48,14 +80,36 @@ impl Selection {
         let mut selection = Self::default();
         for test in &tests {
             selection.total_seconds += test.seconds;
-            selection.saved_seconds += if test.runs { 0.0 } else { test.seconds };
+            selection.saved_seconds +=
+                if test.runs || test.is_left_out() { 0.0 } else { test.seconds };
             match (test.runs, &test.code) {
                 (true, _) => selection.due += 1,
+                _ if test.is_left_out() => selection.left_out += 1,
                 (false, Some(_)) => selection.pruned += 1,
                 (false, None) => selection.skipped += 1,
             }
         }
         Self { tests, ..selection }
+    }
+
+    /// With the likely failures first, and without the due tests that do not fit.
+    pub fn ordered(tests: Vec<Choice>, budget: Option<Duration>) -> Self {
+        let (mut due, others): (Vec<Choice>, Vec<Choice>) =
+            tests.into_iter().partition(|it| it.runs);
+        let mut candidates: Vec<_> = due.iter().map(Choice::candidate).collect();
+        let usual = budget::usual_seconds(due.iter().map(|it| it.seconds).filter(|it| *it > 0.0));
+        candidates.iter_mut().filter(|it| it.seconds == 0.0).for_each(|it| it.seconds = usual);
+        let (ranked, mut room) =
+            (order::rank(&candidates), budget.map_or(f64::INFINITY, |it| it.as_secs_f64()));
+        let fitting = budget::fit(
+            ranked.iter().map(|at| vec![*at]).collect(),
+            |at| candidates[at].seconds,
+            &mut room,
+        );
+        for (_, test) in due.iter_mut().enumerate().filter(|(at, _)| !fitting.contains(at)) {
+            (test.runs, test.code) = (false, Some(LEFT_OUT.into()));
+        }
+        Self::of(ranked.iter().map(|at| due[*at].clone()).chain(others).collect())
     }
 
     /// What either of two selections of the same tests asks for.

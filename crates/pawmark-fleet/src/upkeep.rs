@@ -48,8 +48,8 @@ impl Ledger {
         self.end_abandoned_runs(now);
         let latest = self.latest().into_iter().filter(|(name, _)| self.test(name).is_some());
         let recent = self.runs.values().filter(|run| run.end() > now - GRACE);
-        let mut runs: BTreeSet<&String> =
-            latest.map(|(_, run)| run).chain(recent).map(|run| &run.id).collect();
+        let kept = latest.map(|(_, run)| run).chain(recent).chain(self.contrasts());
+        let mut runs: BTreeSet<&String> = kept.map(|run| &run.id).collect();
         let living = self.instances.iter().filter(|(_, it)| self.end_of(it) > now - GRACE);
         let mut instances: BTreeSet<&String> = living.map(|(id, _)| id).collect();
         loop {

@@ -183,11 +183,11 @@ impl Jni {
         }
     }
 
-    pub fn booleans(self, values: &[bool]) -> Option<jobject> {
+    pub fn integers(self, values: &[i32]) -> Option<jobject> {
         // SAFETY: the new array has the length of the values.
         unsafe {
-            let array = self.checked(self.0.NewBooleanArray(values.len() as i32))?;
-            self.0.SetBooleanArrayRegion_from_slice(array, 0, values);
+            let array = self.checked(self.0.NewIntArray(values.len() as i32))?;
+            self.0.SetIntArrayRegion_from_slice(array, 0, values);
             Some(array)
         }
     }

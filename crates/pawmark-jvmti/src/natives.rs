@@ -1,5 +1,6 @@
 //! The native methods of `Agent.java` and `Gradle.java`.
 
+use std::collections::BTreeMap;
 use std::ffi::c_void;
 use std::ptr::null_mut;
 use std::sync::atomic::Ordering;
@@ -26,7 +27,7 @@ pub fn of(class: &str) -> Vec<Native> {
         gradle::HELPERS => vec![(c"adjust", c"([Ljava/lang/String;)[Ljava/lang/String;", adjust as Code)],
         "java/pawmark/Agent" => vec![
             (c"adapterClass", c"(Ljava/lang/String;)[B", adapter_class as Code),
-            (c"ask", c"([Ljava/lang/String;[I)[Z", ask as Code),
+            (c"ask", c"([Ljava/lang/String;[I)[I", ask as Code),
             (c"begin", c"(Ljava/lang/String;Ljava/lang/String;Z)V", begin as Code),
             (c"callers", c"(I)[Ljava/lang/String;", callers as Code),
             (c"describe", c"([Ljava/lang/String;[Ljava/lang/String;)V", describe as Code),
@@ -70,7 +71,7 @@ extern "system" fn describe(jni: Jni, _: jobject, urls: jobject, properties: job
 }
 
 extern "system" fn ask(jni: Jni, _: jobject, tests: jobject, sets: jobject) -> jobject {
-    let skips = guarded(None, |agent| {
+    let fates = guarded(None, |agent| {
         // Discovery is the start-up's.
         agent.take(jni, vec![Step::Report]);
         lock(&agent.overlap).start();
@@ -81,18 +82,35 @@ extern "system" fn ask(jni: Jni, _: jobject, tests: jobject, sets: jobject) -> j
             together.entry(set).or_default().push(position);
         }
         let has_failed = agent.has_failed.load(Ordering::Relaxed);
+        let tests = jni.texts(tests);
         let question = Question {
-            tests: jni.texts(tests),
+            nests: Some(nests(&tests)),
+            tests,
             together: together.into_values().collect(),
             all: has_failed.then(|| "its JVM could not be followed".into()),
             ..agent.question.get()?.clone()
         };
         let answer = agent.channel.ask(&question).filter(|answer| answer.recording)?;
-        let mut skips = vec![false; question.tests.len()];
-        answer.skip.into_iter().for_each(|position| skips[position] = true);
-        jni.booleans(&skips)
+        // As `Agent.java` reads them.
+        let mut fates = vec![0; question.tests.len()];
+        answer.order.into_iter().zip(1..).for_each(|(position, rank)| fates[position] = rank);
+        answer.skip.into_iter().for_each(|position| fates[position] = -1);
+        answer.left_out.into_iter().for_each(|position| fates[position] = -2);
+        jni.integers(&fates)
     });
-    skips.unwrap_or(null_mut())
+    fates.unwrap_or(null_mut())
+}
+
+/// The tests of each class, with those of the classes in it.
+fn nests(tests: &[String]) -> Vec<Vec<usize>> {
+    let mut classes = BTreeMap::<&str, Vec<usize>>::new();
+    for (position, test) in tests.iter().enumerate() {
+        let class = test.split(['#', ' ']).next().unwrap_or(test);
+        for end in class.match_indices('$').map(|(end, _)| end).chain([class.len()]) {
+            classes.entry(&class[..end]).or_default().push(position);
+        }
+    }
+    classes.into_values().collect()
 }
 
 extern "system" fn begin(jni: Jni, _: jobject, name: jobject, parent: jobject, is_test: bool) {

@@ -75,6 +75,22 @@ impl Checkout {
         self.resolve(revision, "commit")
     }
 
+    /// Where the history of `HEAD` left that of a revision.
+    pub fn merge_base(&self, revision: &str) -> Option<String> {
+        output(self.git().args(["merge-base", "HEAD", &self.commit(revision)?])).ok()
+    }
+
+    pub fn is_shallow(&self) -> bool {
+        output(self.git().args(["rev-parse", "--is-shallow-repository"]))
+            .is_ok_and(|it| it == "true")
+    }
+
+    /// The files beneath a folder that are tracked or could be added, from that folder.
+    pub fn paths_in(folder: &Path) -> Result<Vec<String>, String> {
+        let query = ["ls-files", "-z", "--cached", "--others", "--exclude-standard"];
+        Ok(output(git(folder).args(query))?.split_terminator('\0').map(String::from).collect())
+    }
+
     /// Whether a name is a hash, a tag or from `git describe`, and so means the same later.
     pub fn is_fixed(&self, name: &str) -> bool {
         let hash = name.rsplit("-g").next().unwrap_or(name);

@@ -51,6 +51,7 @@ impl Collector {
             (POST, ["api", "runs", id, "coverage"]) => self.add_coverage(id, request.bytes()),
             (POST, ["api", "runs", id, "end"]) => self.end(id, request.json()?),
             (GET, ["api", "retest"]) => json(self.selection(request.query())?.1),
+            (GET, ["api", "insight"]) => self.insight(),
             (GET, ["api", "pruning"]) => self.pruning(),
             (POST, ["api", "pruning"]) => self.add_rules(request.json()?),
             (POST, ["api", "pruning", "remove"]) => self.remove_rule(request.json()?),

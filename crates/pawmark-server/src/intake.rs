@@ -16,7 +16,7 @@ use crate::lock;
 /// A lag of up to this may be the time on the way.
 const LEAST_SKEW: Time = SECOND;
 
-const MAX_LINE_BYTES: u64 = 64 << 20;
+pub const MAX_LINE_BYTES: u64 = 64 << 20;
 
 #[derive(Default)]
 pub struct Intake {

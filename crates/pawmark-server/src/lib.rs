@@ -6,6 +6,7 @@ mod exchange;
 mod guard;
 mod history;
 mod http;
+mod insight;
 mod intake;
 mod invivo;
 mod lists;
@@ -19,6 +20,8 @@ mod workspace;
 pub use self::collector::{Collector, Opening};
 pub use self::exchange::{Request, Response};
 pub use self::http::{DEFAULT_PORT, serve};
+pub use self::insight::functions_in_reports;
+pub use self::page::report_page;
 pub use self::workspace::{Home, Settings, Workspace};
 
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

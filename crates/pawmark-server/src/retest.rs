@@ -74,21 +74,25 @@ impl Collector {
         Ok((ledger, selection))
     }
 
-    fn with_judge(&self, work: impl FnOnce(&Ledger, &Judge) -> Outcome) -> Outcome {
+    pub(crate) fn with_judge(
+        &self,
+        targets: Targets,
+        work: impl FnOnce(&Ledger, &Judge) -> Outcome,
+    ) -> Outcome {
         let (settings, ledger) = (self.settings()?, self.copy_of_ledger());
-        let repositories = Repositories::new(self.workspace.root(), &settings, Targets::none());
+        let repositories = Repositories::new(self.workspace.root(), &settings, targets);
         work(&ledger, &Judge::new(&ledger, &repositories, Granularity::Function))
     }
 
     pub(crate) fn pruning(&self) -> Outcome {
         let rules = self.read_rules()?;
-        self.with_judge(|_, judge| {
+        self.with_judge(Targets::none(), |_, judge| {
             exchange::json(json!({ "proposals": judge.proposals(&rules), "rules": rules }))
         })
     }
 
     pub(crate) fn footprint(&self, id: &str) -> Outcome {
-        self.with_judge(|ledger, judge| {
+        self.with_judge(Targets::none(), |ledger, judge| {
             let run = ledger.runs.get(id).ok_or_else(|| runs::unknown(id))?;
             let (mut functions, mut files) = (BTreeMap::new(), BTreeMap::new());
             for part in ledger.footprint(run).parts {

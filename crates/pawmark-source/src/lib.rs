@@ -6,6 +6,7 @@ mod guess;
 mod impact;
 mod labels;
 mod languages;
+mod listing;
 mod outline;
 mod parser;
 mod piece;
@@ -24,6 +25,7 @@ use rustc_hash::FxHashMap;
 
 pub use self::impact::Impact;
 use self::languages::Language;
+pub use self::listing::Listed;
 use self::outline::Outline;
 use self::text::Text;
 

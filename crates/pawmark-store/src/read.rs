@@ -5,7 +5,7 @@ use pawmark_core::footprint::{
     Archive, CommandRecord, Discovery, DiscoveryId, Footprint, InputId, Scope, ScopeId,
 };
 use pawmark_core::input::Input;
-use rusqlite::{Connection, Params};
+use rusqlite::{Connection, Params, Row};
 use serde::de::DeserializeOwned;
 
 use crate::{Error, Store};
@@ -20,13 +20,17 @@ pub fn bodies<T: DeserializeOwned>(
     let mut rows = statement.query(parameters)?;
     let mut found = Vec::new();
     while let Some(row) = rows.next()? {
-        let body = row.get_ref(1)?.as_blob().map_err(|_| Error::Damaged)?;
-        if Digest::of(body) != Digest(row.get(0)?) {
-            return Err(Error::Damaged);
-        }
-        found.push(postcard::from_bytes(body).map_err(|_| Error::Damaged)?);
+        found.push(body(row)?);
     }
     Ok(found)
+}
+
+fn body<T: DeserializeOwned>(row: &Row) -> Result<T, Error> {
+    let body = row.get_ref(1)?.as_blob().map_err(|_| Error::Damaged)?;
+    if Digest::of(body) != Digest(row.get(0)?) {
+        return Err(Error::Damaged);
+    }
+    postcard::from_bytes(body).map_err(|_| Error::Damaged)
 }
 
 impl Store {
@@ -42,6 +46,18 @@ impl Store {
     pub fn consistently<T>(&self, reads: impl FnOnce() -> T) -> T {
         let _transaction = self.connection.unchecked_transaction();
         reads()
+    }
+
+    /// A test's footprints with their conduct, newest first.
+    pub fn history(&self, test: &str) -> Option<Vec<Footprint>> {
+        let query = "SELECT hash, body, conduct FROM footprints WHERE test = ? ORDER BY id DESC";
+        let footprint = |row: &Row| {
+            let conduct =
+                row.get_ref(2)?.as_blob().ok().and_then(|it| postcard::from_bytes(it).ok());
+            Ok::<_, Error>(Footprint { conduct: conduct.unwrap_or_default(), ..body(row)? })
+        };
+        let mut statement = self.connection.prepare_cached(query).ok()?;
+        statement.query_and_then([test], footprint).ok()?.map(Result::ok).collect()
     }
 
     /// The runs of one command, newest first.

@@ -9,7 +9,8 @@ use rusqlite::{Connection, TransactionBehavior};
 use crate::Error;
 
 /// Step N leads from format N to format N + 1. A released step never changes.
-const MIGRATIONS: &[&str] = &["
+const MIGRATIONS: &[&str] = &[
+    "
     -- A body is postcard, and its hash both names it and shows damage.
     -- Ids are never reused, so a stale reference finds nothing.
     CREATE TABLE inputs (
@@ -28,7 +29,12 @@ const MIGRATIONS: &[&str] = &["
     CREATE INDEX commands_by_launch ON commands (launch);
     CREATE TABLE upkeep (dropped INTEGER NOT NULL);
     INSERT INTO upkeep VALUES (0);
-"];
+",
+    "
+    -- It decides nothing, and so has no hash. Null for the default.
+    ALTER TABLE footprints ADD COLUMN conduct BLOB;
+",
+];
 
 pub const FORMAT_VERSION: u32 = MIGRATIONS.len() as u32;
 

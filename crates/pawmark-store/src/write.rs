@@ -3,7 +3,7 @@
 use pawmark_core::context::Context;
 use pawmark_core::digest::Digest;
 use pawmark_core::footprint::{
-    CommandRecord, Discovery, DiscoveryId, Footprint, InputId, Recording, Scope, ScopeId,
+    CommandRecord, Conduct, Discovery, DiscoveryId, Footprint, InputId, Recording, Scope, ScopeId,
 };
 use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
 use rustc_hash::FxHashSet;
@@ -91,8 +91,7 @@ struct Footprints<'db> {
 
 impl<'db> Footprints<'db> {
     fn new(db: &'db Connection) -> Result<Self, Error> {
-        let insert =
-            "INSERT INTO footprints (test, launch, time, hash, body) VALUES (?, ?, ?, ?, ?)";
+        let insert = "INSERT INTO footprints (test, launch, time, hash, body, conduct) VALUES (?, ?, ?, ?, ?, ?)";
         let trim = format!(
             "DELETE FROM footprints WHERE id IN (
                  SELECT id FROM footprints WHERE test = ? AND launch = ?
@@ -104,7 +103,9 @@ impl<'db> Footprints<'db> {
     /// Returns how many old footprints it dropped.
     fn add(&mut self, test: &str, footprint: &Footprint, time: i64) -> Result<usize, Error> {
         let (launch, (hash, body)) = (footprint.launch.0, encode(footprint));
-        self.insert.execute(params![test, launch, time, hash, body])?;
+        let conduct =
+            (footprint.conduct != Conduct::default()).then(|| encode(&footprint.conduct).1);
+        self.insert.execute(params![test, launch, time, hash, body, conduct])?;
         Ok(self.trim.execute(params![test, launch])?)
     }
 }

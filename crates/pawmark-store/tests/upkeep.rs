@@ -19,6 +19,7 @@ fn save(store: &mut Store, test: &str, own: &str) {
     let scope =
         |kind, input, rests_on| Scope { kind, name: test.into(), inputs: vec![input], rests_on };
     let footprint = Footprint {
+        conduct: Default::default(),
         scope: ScopeId(1),
         launch: Digest::default(),
         outcome: Outcome::Passed,

@@ -2,11 +2,12 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use pawmark_engine::config::{self, TracerChoice};
 
-use crate::{fleet, instrument, invivo};
+use crate::{fleet, insight, instrument, invivo};
 
 /// Records what every test touches, and runs only the tests that a change can affect.
 #[derive(Parser)]
@@ -62,6 +63,16 @@ pub enum Command {
         #[arg(long)]
         spawn_order: Option<SpawnOrder>,
     },
+    /// Name the tests that both passed and failed on the same inputs, with the likely causes
+    Flaky(insight::Flaky),
+    /// Advise a cheap set of tests that touches all that the suite touches
+    Minimize,
+    /// List the changes that no test has run, and the fixtures that none reads
+    Gaps(insight::Gaps),
+    /// Count the languages and the other files that the tests touch
+    Census,
+    /// Write one HTML page on runs, costs, flaky tests and gaps
+    Report(insight::Report),
     /// Collect what services report, and serve the page for testers
     Serve(fleet::Serve),
     /// Run a JVM, Python or Node.js service with probes
@@ -84,6 +95,11 @@ pub struct Run {
     /// Run every test, and record it
     #[arg(long)]
     pub all: bool,
+    #[command(flatten)]
+    pub order: Order,
+    /// The file in which `flaky --confirm` names the tests, and gets their outcomes
+    #[arg(long, hide = true)]
+    pub trial: Option<PathBuf>,
     /// How finely to select; function and class fall back to file where there are no probes [default: function]
     #[arg(long)]
     pub granularity: Option<Granularity>,
@@ -99,6 +115,22 @@ pub struct Run {
     /// The test command, after --
     #[arg(required = true, trailing_var_arg = true)]
     pub command: Vec<OsString>,
+}
+
+#[derive(Args, Clone, Copy)]
+pub struct Order {
+    /// Put likely failures first
+    #[arg(long)]
+    order: bool,
+    /// Take only the best tests that fit in a time, such as 2m; the others stay due
+    #[arg(long, value_name = "TIME", value_parser = pawmark_insight::budget::parse)]
+    pub budget: Option<Duration>,
+}
+
+impl Order {
+    pub fn is_wanted(self) -> bool {
+        self.order || self.budget.is_some()
+    }
 }
 
 #[derive(Args)]

@@ -3,6 +3,7 @@
 mod arguments;
 mod doctor;
 mod fleet;
+mod insight;
 mod instrument;
 mod invivo;
 mod report;
@@ -50,6 +51,11 @@ fn main() -> ExitCode {
             let order = spawn_order.map(Into::into);
             traces::import(&project()?, [&tracing_log, &testing_log], order, &output)
         }
+        Command::Flaky(arguments) => insight::flaky(&project()?, arguments, json),
+        Command::Minimize => insight::minimize(&project()?, json),
+        Command::Gaps(arguments) => insight::gaps(&project()?, arguments, json),
+        Command::Census => insight::census(&project()?, json),
+        Command::Report(arguments) => insight::report(&project()?, arguments, json),
         Command::Serve(serve) => fleet::serve(project()?, serve, json),
         Command::Service(service) => fleet::service(&project()?, service),
         Command::Manual { action } => fleet::manual(project()?, action, json),

@@ -2,15 +2,19 @@
 
 use std::io::Write;
 use std::process::ExitCode;
+use std::time::Instant;
 
 use pawmark_engine::invocation::{Environment, Invocation, Mode};
+use pawmark_engine::journal::{self, Entry};
 use pawmark_engine::project::Project;
 use pawmark_engine::run::{Finished, Options};
+use pawmark_engine::steering::Wish;
 use pawmark_engine::{named, process, say};
 use pawmark_trace::privilege::Privileges;
 
 use crate::arguments::Run;
 use crate::fleet;
+use crate::insight::Trial;
 
 pub fn run(
     test: Option<String>,
@@ -20,12 +24,8 @@ pub fn run(
     privileges: &Privileges,
 ) -> anyhow::Result<ExitCode> {
     let mut invocation = Invocation { command: arguments.command, test, mode: Mode::default() };
-    let granularity = arguments.granularity;
-    if arguments.services {
-        privileges.renounce();
-        let project = Project::find(environment.clone())?;
-        finish(fleet::drive(project, &invocation, arguments.all, granularity), json);
-    } else if named::is_inside_run(environment) {
+    let (granularity, order, began) = (arguments.granularity, arguments.order, Instant::now());
+    if !arguments.services && named::is_inside_run(environment) {
         privileges.renounce();
         process::exit_like(match &invocation.test {
             Some(name) => named::run_inside(name, &invocation, environment, arguments.all),
@@ -34,15 +34,34 @@ pub fn run(
     }
     let project = Project::find(environment.clone())?;
     invocation.mode = project.mode(granularity.map(Into::into), arguments.isolate);
-    let options = Options { all: arguments.all, tracer: arguments.tracer.map(Into::into) };
-    finish(pawmark_engine::run::run(&project, &invocation, &options, privileges), json)
-}
-
-fn finish(Finished { status, summary }: Finished, json: bool) -> ! {
-    match summary {
-        Some(summary) if json => _ = writeln!(std::io::stderr(), "{}", serde_json::json!(summary)),
-        Some(summary) => say(summary),
-        None => {}
+    let Finished { status, summary, outcomes } = if arguments.services {
+        privileges.renounce();
+        fleet::drive(&project, &invocation, arguments.all, granularity, order)
+    } else {
+        let wish = match &arguments.trial {
+            Some(path) => Wish::Trial(Trial::read(path)?.tests),
+            None if order.is_wanted() => Wish::Ordered(order.budget),
+            None => Wish::Usual,
+        };
+        let options =
+            Options { all: arguments.all, tracer: arguments.tracer.map(Into::into), wish };
+        pawmark_engine::run::run(&project, &invocation, &options, privileges)
+    };
+    if let Some(path) = &arguments.trial {
+        Trial { outcomes, ..Trial::default() }.write(path)?;
+    }
+    if let Some(summary) = summary {
+        let (seconds, passed) = (began.elapsed().as_secs_f64(), status.success());
+        // Only reports would lack it.
+        let _ = journal::append(
+            &project,
+            &Entry { seconds, passed, ..Entry::new(&project, &invocation, &summary) },
+        );
+        if json {
+            _ = writeln!(std::io::stderr(), "{}", serde_json::json!(summary))
+        } else {
+            say(summary)
+        }
     }
     process::exit_like(status)
 }

@@ -76,7 +76,7 @@ pub fn why(project: &Project, subject: &OsStr, json: bool) -> Result<ExitCode> {
 }
 
 /// A test may be named by a pattern, or without its file, its package or its parameters.
-fn is_meant(wanted: &str, name: &str) -> bool {
+pub fn is_meant(wanted: &str, name: &str) -> bool {
     ["", "*::", "*.", "*#"].iter().any(|before| {
         ["", "[*", "::*", "#*", "(*", " *"]
             .iter()

@@ -5,6 +5,7 @@ import java.pawmark.Agent;
 import java.pawmark.Agent.Outcome;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -17,6 +18,7 @@ import org.junit.runner.Runner;
 import org.junit.runner.manipulation.Filter;
 import org.junit.runner.manipulation.Filterable;
 import org.junit.runner.manipulation.NoTestsRemainException;
+import org.junit.runner.manipulation.Sorter;
 import org.junit.runner.notification.Failure;
 import org.junit.runner.notification.RunListener;
 import org.junit.runner.notification.RunNotifier;
@@ -104,17 +106,30 @@ final class JUnitRun extends RunListener {
         Arrays.fill(sets, 1);
       }
     }
-    boolean[] skip = Agent.select(runner.getClass(), tests, sets);
-    if (skip != null) {
-      drop(skip);
+    int[] fates = Agent.select(runner.getClass(), tests, sets);
+    if (fates != null) {
+      drop(fates);
+      sort(fates);
     }
-    return skip != null;
+    return fates != null;
   }
 
-  private void drop(boolean[] skip) {
+  private void sort(int[] fates) {
+    Map<Description, Integer> ranks = new HashMap<>();
+    for (int position = 0; position < fates.length; position++) {
+      if (fates[position] > 0) {
+        ranks.put(leaves.get(position), fates[position]);
+      }
+    }
+    if (ranks.size() > 1) {
+      new Sorter(Comparator.comparing(test -> ranks.getOrDefault(test, 0))).apply(runner);
+    }
+  }
+
+  private void drop(int[] fates) {
     List<Description> skipped = new ArrayList<>();
     for (int position = 0; position < leaves.size(); position++) {
-      if (skip[wholeTest == null ? position : 0]) {
+      if (fates[wholeTest == null ? position : 0] < 0) {
         skipped.add(leaves.get(position));
       }
     }

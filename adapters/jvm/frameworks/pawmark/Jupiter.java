@@ -46,7 +46,7 @@ public final class Jupiter extends Adapter {
     @Override
     public Object invoke(Object proxy, Method method, Object[] arguments) throws Throwable {
       String event = method.getName();
-      List<TestDescriptor> skipped = new ArrayList<>();
+      List<JupiterTree.Node> skipped = new ArrayList<>();
       try {
         if (event.startsWith("execution")) {
           skipped = follow(event, (TestDescriptor) arguments[0], arguments[arguments.length - 1]);
@@ -56,8 +56,8 @@ public final class Jupiter extends Adapter {
       }
       try {
         Object result = method.invoke(listener, arguments);
-        for (TestDescriptor descriptor : skipped) {
-          JupiterSkips.report(descriptor, listener);
+        for (JupiterTree.Node node : skipped) {
+          JupiterSkips.report(node.descriptor, Agent.describeFate(node.fate), listener);
         }
         return result;
       } catch (InvocationTargetException error) {
@@ -66,7 +66,7 @@ public final class Jupiter extends Adapter {
     }
 
     /** Returns what was taken from a container that has just started. */
-    private synchronized List<TestDescriptor> follow(
+    private synchronized List<JupiterTree.Node> follow(
         String event, TestDescriptor descriptor, Object detail) {
       JupiterTree.Node node = tree.find(descriptor);
       if (event.equals("executionStarted")) {

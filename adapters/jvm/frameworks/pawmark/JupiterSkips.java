@@ -7,24 +7,22 @@ import org.junit.platform.engine.support.descriptor.AbstractTestDescriptor;
 
 /** Tells Jupiter's listeners of the tests that Pawmark skips. */
 final class JupiterSkips {
-  private static final String REASON = "pawmark: nothing that it depends on has changed";
-
   private JupiterSkips() {}
 
   /** Suites and build tools fail without any test, and a parameterised method alone is none. */
-  static void report(TestDescriptor descriptor, EngineExecutionListener listener) {
+  static void report(TestDescriptor descriptor, String reason, EngineExecutionListener listener) {
     if (hasTests(descriptor)) {
-      listener.executionSkipped(descriptor, REASON);
+      listener.executionSkipped(descriptor, reason);
       return;
     }
     listener.executionStarted(descriptor);
     for (TestDescriptor child : descriptor.getChildren()) {
-      report(child, listener);
+      report(child, reason, listener);
     }
     if (descriptor.getChildren().isEmpty()) {
       TestDescriptor invocations = new Invocations(descriptor);
       listener.dynamicTestRegistered(invocations);
-      listener.executionSkipped(invocations, REASON);
+      listener.executionSkipped(invocations, reason);
     }
     listener.executionFinished(descriptor, TestExecutionResult.successful());
   }

@@ -4,6 +4,7 @@ import java.lang.annotation.Annotation;
 import java.pawmark.Agent;
 import java.pawmark.Agent.Outcome;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -26,9 +27,9 @@ final class JupiterTree {
   private final Node root;
   private int sets = ORDERED_CLASSES;
 
-  static final class Node {
+  static final class Node implements Comparable<Node> {
     final List<Node> due = new ArrayList<>();
-    final List<TestDescriptor> skipped = new ArrayList<>();
+    final List<Node> skipped = new ArrayList<>();
     TestDescriptor descriptor;
     Node parent;
 
@@ -37,10 +38,18 @@ final class JupiterTree {
 
     String className;
     boolean isTest;
-    boolean isSkipped;
+
+    /** As the agent gives it. A container has that of its best test, or else of its worst. */
+    int fate = Agent.SKIPPED;
+
     boolean hasStarted;
     int set;
     Outcome outcome = Outcome.PASSED;
+
+    @Override
+    public int compareTo(Node other) {
+      return Integer.compare(fate, other.fate);
+    }
   }
 
   JupiterTree(TestDescriptor engine, ConfigurationParameters configuration)
@@ -122,19 +131,26 @@ final class JupiterTree {
       names[position] = tests.get(position).name;
       together[position] = tests.get(position).set;
     }
-    boolean[] skip = Agent.select(root.descriptor.getClass(), names, together);
-    for (int position = 0; skip != null && position < skip.length; position++) {
-      tests.get(position).isSkipped = skip[position];
+    int[] fates = Agent.select(root.descriptor.getClass(), names, together);
+    if (fates == null) {
+      return false;
+    }
+    for (int position = 0; position < fates.length; position++) {
+      int fate = fates[position];
+      for (Node node = tests.get(position); node != null; node = node.parent) {
+        boolean isAlike = fate < 0 == node.fate < 0;
+        node.fate = isAlike ? Math.min(fate, node.fate) : Math.max(fate, node.fate);
+      }
     }
     prune(root);
-    return skip != null;
+    return true;
   }
 
   private static void prune(Node node) {
     for (Node child : new ArrayList<>(node.due)) {
-      if (isWhollySkipped(child)) {
+      if (child.fate < 0) {
         node.due.remove(child);
-        node.skipped.add(child.descriptor);
+        node.skipped.add(child);
         node.descriptor.removeChild(child.descriptor);
         // Listeners may ask a descriptor for its ancestors.
         child.descriptor.setParent(node.descriptor);
@@ -142,15 +158,13 @@ final class JupiterTree {
         prune(child);
       }
     }
-  }
-
-  private static boolean isWhollySkipped(Node node) {
-    for (Node child : node.due) {
-      if (!isWhollySkipped(child)) {
-        return false;
+    if (node.fate > 0) {
+      Collections.sort(node.due);
+      for (Node child : node.due) {
+        node.descriptor.removeChild(child.descriptor);
+        node.descriptor.addChild(child.descriptor);
       }
     }
-    return node.isSkipped || !node.isTest;
   }
 
   /** The node of a descriptor, or of the test that made it. */

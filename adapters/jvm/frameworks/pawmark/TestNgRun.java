@@ -45,6 +45,9 @@ final class TestNgRun implements IMethodInterceptor, IInvokedMethodListener, ITe
           kept.add(method);
         }
       }
+      if (isRecording) {
+        contexts.get(context).sort(kept);
+      }
       return kept;
     } catch (RuntimeException | LinkageError error) {
       Agent.distrust(error);
@@ -57,7 +60,7 @@ final class TestNgRun implements IMethodInterceptor, IInvokedMethodListener, ITe
     ITestNGMethod method = invoked.getTestMethod();
     TestNgTests tests = contexts.get(result.getTestContext());
     if (tests != null && isLeftOut(invoked, tests)) {
-      throw new SkipException("pawmark: nothing that it depends on has changed");
+      throw new SkipException(tests.whyPlaceholderIsSkipped());
     }
     if (isRecording && !invoked.isTestMethod()) {
       String group = isWide(method) ? SUITE : TestNgTests.className(method);

@@ -6,12 +6,11 @@ import java.pawmark.Agent;
 import java.pawmark.Agent.Outcome;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.testng.IMethodInstance;
 import org.testng.ITestContext;
 import org.testng.ITestNGMethod;
@@ -23,8 +22,10 @@ final class TestNgTests {
   /** Of the tests that have started. */
   final Map<String, Outcome> outcomes = new LinkedHashMap<>();
 
-  private final Set<String> due = new HashSet<>();
-  private final Set<String> skipped = new HashSet<>();
+  /** Each with its fate, as the agent gives it. */
+  private final Map<String, Integer> due = new HashMap<>();
+
+  private final Map<String, Integer> skipped = new HashMap<>();
   private final String suffix;
 
   /**
@@ -51,9 +52,9 @@ final class TestNgTests {
     for (int position = 0; position < names.length; position++) {
       together[position] = isEntangled ? 1 : sets.getOrDefault(classes.get(names[position]), 0);
     }
-    boolean[] skip = Agent.select(ITestContext.class, names, together);
-    for (int position = 0; skip != null && position < names.length; position++) {
-      (skip[position] ? skipped : due).add(names[position]);
+    int[] fates = Agent.select(ITestContext.class, names, together);
+    for (int position = 0; fates != null && position < names.length; position++) {
+      (fates[position] < 0 ? skipped : due).put(names[position], fates[position]);
     }
     for (IMethodInstance instance : methods) {
       ITestNGMethod method = instance.getMethod();
@@ -102,11 +103,22 @@ final class TestNgTests {
 
   /** Null unless the test is due. */
   String name(ITestNGMethod method) {
-    return due.contains(spell(method)) ? spell(method) : null;
+    return due.containsKey(spell(method)) ? spell(method) : null;
   }
 
   boolean drops(ITestNGMethod method) {
-    return skipped.contains(spell(method)) && !isPlaceholder(method);
+    return skipped.containsKey(spell(method)) && !isPlaceholder(method);
+  }
+
+  /** Leaves TestNG's own order alone, unless another was asked for. */
+  void sort(List<IMethodInstance> methods) {
+    if (!due.isEmpty() && !due.containsValue(0)) {
+      methods.sort(Comparator.comparing(it -> due.getOrDefault(spell(it.getMethod()), 0)));
+    }
+  }
+
+  String whyPlaceholderIsSkipped() {
+    return Agent.describeFate(skipped.get(spell(placeholder)));
   }
 
   boolean isPlaceholder(ITestNGMethod method) {

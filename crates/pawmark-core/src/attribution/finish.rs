@@ -11,7 +11,9 @@ use super::tree::{Effect, NodeId, Write};
 use super::{Attribution, Depth, Disk, When, graph};
 use crate::context::Context;
 use crate::event::Loss;
-use crate::footprint::{Footprint, InputId, Moment, Outcome, Recording, Scope, ScopeId, ScopeKind};
+use crate::footprint::{
+    Conduct, Footprint, InputId, Moment, Outcome, Recording, Scope, ScopeId, ScopeKind,
+};
 use crate::input::{Input, Key, State, Unseen};
 use crate::marker::Kind;
 use crate::path::StoredPath;
@@ -50,6 +52,7 @@ impl Attribution {
         self.link_code(disk);
         self.settle_calls();
         self.adopt_programs();
+        self.note_shared_files();
         if self.overflowed {
             let gap = Key::Unseen(Unseen::Gap(super::describe(Loss::Overflow).into()));
             let spoiled = self.tests.iter().filter(|test| !test.whole).map(|test| test.scope);
@@ -132,6 +135,7 @@ impl<'run> Builder<'run> {
                 duration: test.duration,
                 companions: companions.into_iter().map(String::from).collect(),
                 writes: writes.remove(&test.scope).unwrap_or_default(),
+                conduct: run.conducts.get(&test.scope).cloned().unwrap_or_default(),
             };
             tests.push((draft.name.clone(), footprint));
         }
@@ -144,6 +148,7 @@ impl<'run> Builder<'run> {
             duration: ending.duration,
             companions: Vec::new(),
             writes: Vec::new(),
+            conduct: Conduct::default(),
         };
         Recording { inputs: self.inputs.into_iter().collect(), scopes, tests, command }
     }

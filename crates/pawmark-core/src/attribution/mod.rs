@@ -1,5 +1,6 @@
 //! Events in, footprints out. `docs/inputs.md` gives the rules.
 
+mod conduct;
 mod disk;
 mod drafts;
 mod files;
@@ -31,7 +32,7 @@ use self::processes::{Process, Runner, Test};
 use self::tree::{NodeId, Tree};
 use crate::context::Context;
 use crate::event::{Action, Event, Interference, Loss};
-use crate::footprint::ScopeKind;
+use crate::footprint::{Conduct, ScopeKind};
 use crate::input::{Input, Key, Unseen};
 use crate::listing::Pattern;
 use crate::path::Roots;
@@ -82,6 +83,7 @@ pub struct Attribution {
     tests: Vec<Test>,
     /// By group and name: the runner and the scope of each run of a test.
     test_runs: FxHashMap<(Group, String), Vec<(usize, DraftId)>>,
+    conducts: FxHashMap<DraftId, Conduct>,
     network: Network,
     held_listings: jvm::Listings,
     overflowed: bool,
@@ -130,6 +132,7 @@ impl Attribution {
             contexts: FxHashMap::default(),
             tests: Vec::new(),
             test_runs: FxHashMap::default(),
+            conducts: FxHashMap::default(),
             network: Network::default(),
             held_listings: jvm::Listings::default(),
             overflowed: false,

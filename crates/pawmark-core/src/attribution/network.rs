@@ -78,6 +78,9 @@ impl Attribution {
             let node = self.tree.resolve(path, true, true, disk).node;
             *path = self.tree.path(node);
         }
+        if !self.settings.peers.is_probe(&address) {
+            self.note_endpoint(actor, &address, false);
+        }
         let targets = self.targets(actor, false);
         let network = &mut self.network;
         let binds_before = network.binds.len();
@@ -104,6 +107,7 @@ impl Attribution {
                 self.make(actor, node, EntryKind::Other, disk);
             }
         }
+        self.note_endpoint(actor, &address, true);
         self.network.binds.push((address, self.targets(actor, false)[0]));
     }
 

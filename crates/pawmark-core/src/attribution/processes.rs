@@ -168,6 +168,7 @@ impl Attribution {
     }
 
     pub(super) fn start_thread(&mut self, actor: Actor, thread: u32) {
+        self.note_thread(actor);
         // Thread ids are reused.
         self.process(actor).threads.remove(&thread);
     }

@@ -153,6 +153,17 @@ impl<'run> Comparison<'run> {
         scope.rests_on.iter().fold(verdict, |verdict, base| verdict.worse(self.verdicts[base]))
     }
 
+    /// A scope that has been compared, unless all is as it was.
+    pub fn unsettled(&self, id: ScopeId) -> Option<&Scope> {
+        self.verdicts.get(&id).filter(|verdict| **verdict != Verdict::Same)?;
+        self.scopes.get(&id)?.as_ref()
+    }
+
+    /// What cannot be compared may have changed too.
+    pub fn has_changed(&self, id: InputId) -> bool {
+        self.inputs.get(&id).and_then(Option::as_ref).is_some_and(|it| !it.input.accepts(it.now))
+    }
+
     /// Stops trusting the files that the given tests write. Returns whether any was trusted so far.
     pub fn expect_writes(&mut self, writers: &FxHashMap<&StoredPath, &String>) -> bool {
         let mut any = false;

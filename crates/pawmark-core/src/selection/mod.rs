@@ -2,6 +2,7 @@
 //!
 //! A test is skipped only when a complete footprint of a passing run matches in every input.
 
+mod changes;
 mod comparison;
 mod reason;
 
@@ -10,6 +11,8 @@ use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
+pub use self::changes::Changes;
+use self::changes::Tracker;
 use self::comparison::{Comparison, Verdict};
 pub use self::reason::{Difference, Reason};
 use crate::classes::Classes;
@@ -60,12 +63,39 @@ pub fn select(
     archive: &dyn Archive,
     world: &mut dyn World,
 ) -> Vec<Decision> {
-    let mut comparison = Comparison::new(archive, world, discovery);
+    decide_all(discovery, forced, archive, &mut Comparison::new(archive, world, discovery))
+}
+
+/// As `select`, and also gives the changes that reach each test.
+pub fn select_with_changes(
+    discovery: &Discovery,
+    forced: &dyn Fn(&str) -> Option<Reason>,
+    archive: &dyn Archive,
+    world: &mut dyn World,
+) -> (Vec<Decision>, Vec<Changes>) {
+    let (mut comparison, mut tracker) =
+        (Comparison::new(archive, world, discovery), Tracker::default());
+    let decisions = decide_all(discovery, forced, archive, &mut comparison);
+    let changes = |decision: &Decision| {
+        let scope = decision.footprint.as_ref()?.scope;
+        comparison.verdict(scope);
+        Some(tracker.changes(scope, &comparison))
+    };
+    let changes = decisions.iter().map(changes).map(Option::unwrap_or_default).collect();
+    (decisions, changes)
+}
+
+fn decide_all(
+    discovery: &Discovery,
+    forced: &dyn Fn(&str) -> Option<Reason>,
+    archive: &dyn Archive,
+    comparison: &mut Comparison,
+) -> Vec<Decision> {
     let mut decisions: Vec<Decision> = Vec::with_capacity(discovery.tests.len());
     let mut suspects = Vec::new();
     for test in &discovery.tests {
         let footprints = archive.footprints(test);
-        let mut decision = decide(footprints.as_deref(), &mut comparison);
+        let mut decision = decide(footprints.as_deref(), comparison);
         suspects.extend(suspicion(&decision, &footprints.unwrap_or_default()).map(|it| (it, test)));
         decision.reason = forced(test).or(decision.reason);
         decisions.push(decision);
@@ -73,7 +103,7 @@ pub fn select(
     add_forerunners(&suspects, &mut decisions);
     loop {
         add_companions(discovery, &mut decisions);
-        if !add_readers_of_writes(discovery, &mut decisions, &mut comparison) {
+        if !add_readers_of_writes(discovery, &mut decisions, comparison) {
             return decisions;
         }
     }

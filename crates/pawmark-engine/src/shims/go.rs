@@ -10,7 +10,7 @@ use pawmark_core::digest::Digest;
 use pawmark_core::injection::ROOT_VARIABLE;
 use pawmark_core::question::Question;
 
-use super::{SKIPPED, Tool, leaks};
+use super::{Tool, leaks};
 use crate::channel::Channel;
 use crate::invocation::{Environment, Invocation, as_text};
 use crate::{inject, process, solo};
@@ -119,9 +119,9 @@ pub fn wrap(invocation: &Invocation, outer: &Environment) -> ExitStatus {
         ..Question::default()
     };
     let status = solo::run(&channel, question, &[&["setting", BINARY]], invocation, &environment);
-    status.inspect(|_| leaks::doubt_if_leaked(&package)).unwrap_or_else(|| {
+    status.inspect(|_| leaks::doubt_if_leaked(&package)).unwrap_or_else(|why| {
         // Go shows this with `-v`, and makes an event of it with `-json`.
-        let _ = writeln!(std::io::stdout(), "pawmark: {SKIPPED}");
+        let _ = writeln!(std::io::stdout(), "pawmark: {why}");
         ExitStatus::default()
     })
 }

@@ -40,8 +40,6 @@ type Wrapper = fn(&Invocation, &Environment) -> ExitStatus;
 
 const WRAPPERS: [(&str, Wrapper); 2] = [(cargo::WRAPPER, cargo::wrap), (go::WRAPPER, go::wrap)];
 
-const SKIPPED: &str = "skipped, since nothing that it touched has changed";
-
 /// The kernel's limit on links in one path.
 const MAX_LINKS: usize = 40;
 

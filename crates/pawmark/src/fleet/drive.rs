@@ -17,13 +17,14 @@ use serde_json::{Value, json};
 use super::link::{Link, with_query};
 use super::views::{self, items, text};
 use super::{COLLECTOR_VARIABLE, REVISION_VARIABLE, SOURCES_VARIABLE, TOKEN_VARIABLE};
-use crate::arguments::Granularity;
+use crate::arguments::{Granularity, Order};
 
 const SKIP_VARIABLE: &str = "PAWMARK_SKIP";
+const LEFT_OUT_VARIABLE: &str = "PAWMARK_LEFT_OUT";
 const BAGGAGE_VARIABLE: &str = "PAWMARK_BAGGAGE";
 
-struct Driver {
-    project: Project,
+struct Driver<'run> {
+    project: &'run Project,
     link: Link,
     environment: Environment,
     /// By name.
@@ -31,31 +32,32 @@ struct Driver {
 }
 
 pub fn drive(
-    project: Project,
+    project: &Project,
     invocation: &Invocation,
     all: bool,
     granularity: Option<Granularity>,
+    order: Order,
 ) -> Finished {
     let environment = project.environment.clone();
     let run = |mut driver: Driver| match &invocation.test {
         Some(name) => driver.run_one(name, invocation),
-        None => driver.run_all(invocation),
+        None => driver.run_all(invocation, order),
     };
     // An error can only come before the command has started.
     Driver::connect(project, invocation, all, granularity).and_then(run).unwrap_or_else(|why| {
         say(format_args!("every test runs, and nothing is recorded: {why:#}"));
-        Finished { status: process::replace_with(invocation, &environment), summary: None }
+        Finished::new(process::replace_with(invocation, &environment), None)
     })
 }
 
-impl Driver {
+impl<'run> Driver<'run> {
     fn connect(
-        project: Project,
+        project: &'run Project,
         invocation: &Invocation,
         all: bool,
         granularity: Option<Granularity>,
     ) -> anyhow::Result<Self> {
-        let (link, mut environment) = (Link::find(&project)?, project.environment.clone());
+        let (link, mut environment) = (Link::find(project)?, project.environment.clone());
         let address = link.address()?;
         environment.set(COLLECTOR_VARIABLE, &address.url);
         environment.set(TOKEN_VARIABLE, &address.token);
@@ -82,7 +84,7 @@ impl Driver {
     fn run_one(&mut self, name: &str, invocation: &Invocation) -> anyhow::Result<Finished> {
         if let Some(choice) = self.choices.get(name.trim()).filter(|choice| !choice.runs) {
             let summary = Summary { started: false, ..self.summary(&[], &[choice]) };
-            return Ok(Finished { status: ExitStatus::default(), summary: Some(summary) });
+            return Ok(Finished::new(ExitStatus::default(), Some(summary)));
         }
         let run =
             self.link.post("/api/runs", json!({ "test": name, "clients": [COMMAND_CLIENT] }))?;
@@ -102,19 +104,32 @@ impl Driver {
         Ok(self.finish(status, ended.map(|run| vec![run]), &[]))
     }
 
-    fn run_all(&mut self, invocation: &Invocation) -> anyhow::Result<Finished> {
-        let (project, environment) = (&self.project, &mut self.environment);
+    fn run_all(&mut self, invocation: &Invocation, order: Order) -> anyhow::Result<Finished> {
+        let (project, environment) = (self.project, &mut self.environment);
         kit::expose_to_driver(project, environment)?;
         let checkout = Checkout::find(&project.folder);
         environment.set(SOURCES_VARIABLE, checkout.as_ref().map_or(&project.root, |it| &it.root));
         let revision = checkout.and_then(|checkout| checkout.snapshot().ok());
         environment.set(REVISION_VARIABLE, revision.unwrap_or_default().id);
         let before = Self::latest_runs(&self.link)?;
+        if order.budget.is_some() {
+            let automated = before.iter().filter_map(|run| self.choices.remove(text(run, "test")));
+            let Selection { tests, .. } = Selection::ordered(automated.collect(), order.budget);
+            self.choices.extend(tests.into_iter().map(|test| (test.name.clone(), test)));
+        } else if order.is_wanted() {
+            say("a driver cannot be given an order, so its tests run in its own");
+        }
         let is_skipped = |run: &Value| self.choices.get(text(run, "test")).filter(|it| !it.runs);
         let skipped: Vec<&Choice> = before.iter().filter_map(is_skipped).collect();
-        let mut list = tempfile::NamedTempFile::new()?;
-        write!(list, "{}", skipped.iter().map(|choice| choice.name.as_str()).collect::<Value>())?;
-        environment.set(SKIP_VARIABLE, list.path());
+        let mut expose = |variable, is_listed: fn(&Choice) -> bool| {
+            let names = skipped.iter().filter(|it| is_listed(it)).map(|it| it.name.as_str());
+            let mut list = tempfile::NamedTempFile::new()?;
+            write!(list, "{}", names.collect::<Value>())?;
+            environment.set(variable, list.path());
+            std::io::Result::Ok(list)
+        };
+        let _lists =
+            (expose(SKIP_VARIABLE, |_| true)?, expose(LEFT_OUT_VARIABLE, Choice::is_left_out)?);
 
         let status = process::Supervisor::prepare().run(invocation, &self.environment);
         let is_new = |run: &Value| before.iter().all(|old| old["id"] != run["id"]);
@@ -148,7 +163,7 @@ impl Driver {
             .take(3)
             .flat_map(views::run)
             .for_each(|line| say(pawmark_core::text::printable(&line)));
-        Finished { status, summary: runs.map(|runs| self.summary(&runs, skipped)) }
+        Finished::new(status, runs.map(|runs| self.summary(&runs, skipped)))
     }
 
     fn summary(&self, runs: &[Value], skipped: &[&Choice]) -> Summary {
@@ -160,7 +175,8 @@ impl Driver {
             None => ("new".into(), "no record yet".into()),
         };
         let did_not_run = |choice: &&&Choice| runs.iter().all(|run| run["test"] != choice.name);
-        let skipped: Vec<_> = skipped.iter().filter(did_not_run).collect();
+        let (left_out, skipped): (Vec<&Choice>, Vec<&Choice>) =
+            skipped.iter().filter(did_not_run).partition(|choice| choice.is_left_out());
         let ran = runs.iter().map(|run| (Some(reason(run)), 0.0));
         Summary {
             started: true,
@@ -168,5 +184,6 @@ impl Driver {
             pruned: skipped.iter().filter(|choice| choice.code.is_some()).count(),
             ..Summary::of_tests(ran.chain(skipped.iter().map(|choice| (None, choice.seconds))))
         }
+        .leaving_out(left_out.iter().map(|choice| choice.name.clone()).collect())
     }
 }

@@ -6,6 +6,7 @@ use anyhow::{anyhow, bail};
 use pawmark_engine::project::Project;
 use pawmark_relay::address::{Address, Answer, Client};
 use pawmark_server::{Collector, Opening, Request};
+use pawmark_store::Documents;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -53,6 +54,12 @@ impl Link {
                 _ => std::thread::sleep(PAUSE),
             }
         }
+    }
+
+    /// `None` for a project that has no services.
+    pub fn existing(project: &Project) -> anyhow::Result<Option<Self>> {
+        let has_records = project.records_folder().join(Documents::FILE_NAME).exists();
+        (has_records || given_address(project)?.is_some()).then(|| Self::find(project)).transpose()
     }
 
     pub fn address(&self) -> anyhow::Result<&Address> {

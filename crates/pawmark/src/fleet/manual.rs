@@ -9,11 +9,13 @@ use anyhow::{Context, bail};
 use clap::{Args, Subcommand};
 use pawmark_core::text::matches_any;
 use pawmark_engine::project::Project;
+use pawmark_fleet::Selection;
 use serde_json::{Value, json};
 
 use super::link::{Link, with_query};
 use super::session;
 use super::views::{self, items, text};
+use crate::arguments::Order;
 use crate::report;
 
 const MAX_LIST_BYTES: u64 = 32 << 20;
@@ -48,7 +50,12 @@ pub enum Action {
         which: Which,
     },
     /// Show which tests to repeat, and why
-    Retest(Against),
+    Retest {
+        #[command(flatten)]
+        against: Against,
+        #[command(flatten)]
+        order: Order,
+    },
     /// Show the functions and files that a test's latest run reached
     Footprint { test: String },
     /// Add or update tests from a CSV or XLSX file
@@ -137,8 +144,13 @@ pub fn manual(project: Project, action: Option<Action>, json: bool) -> anyhow::R
             let end = json!({ "verdict": verdict, "note": note });
             (link.settled(link.post(&which.route(&link, "/end")?, end)?)?, views::run)
         }
-        Action::Retest(against) => {
-            (link.get(&with_query("/api/retest", &against.query()))?, views::selection)
+        Action::Retest { against, order } => {
+            let mut selection: Selection =
+                link.get(&with_query("/api/retest", &against.query()))?;
+            if order.is_wanted() {
+                selection = Selection::ordered(selection.tests, order.budget);
+            }
+            (json!(selection), views::selection)
         }
         Action::Footprint { test } => (footprint(&link, &test)?, views::footprint),
         Action::Import { file } => (import(&link, &file)?, views::imported),

@@ -13,6 +13,7 @@ pub use self::drive::drive;
 pub use self::manual::{Action, manual};
 pub use self::serve::{Serve, serve};
 pub use self::service::{Service, service};
+pub use self::workspace::functions_in_reports;
 
 const COLLECTOR_VARIABLE: &str = "PAWMARK_COLLECTOR";
 const TOKEN_VARIABLE: &str = "PAWMARK_TOKEN";

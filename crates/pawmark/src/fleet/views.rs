@@ -1,6 +1,6 @@
 //! The collector's answers, as lines for people.
 
-use pawmark_engine::summary::tests;
+use pawmark_engine::summary::{duration, tests};
 use serde_json::Value;
 
 pub fn text<'json>(value: &'json Value, key: &str) -> &'json str {
@@ -21,14 +21,6 @@ fn count(value: &Value, key: &str) -> usize {
 
 fn or_else(lines: Vec<String>, advice: &str) -> Vec<String> {
     if lines.is_empty() { vec![advice.into()] } else { lines }
-}
-
-fn duration(seconds: f64) -> String {
-    match seconds {
-        ..120.0 => format!("{seconds:.1} s"),
-        ..7200.0 => format!("{:.0} min", seconds / 60.0),
-        _ => format!("{:.1} h", seconds / 3600.0),
-    }
 }
 
 pub fn run(run: &Value) -> Vec<String> {
@@ -87,16 +79,23 @@ pub fn selection(answer: &Value) -> Vec<String> {
     if pruned > 0 {
         lines[0] += &format!(", {pruned} pruned");
     }
+    if count(answer, "left_out") > 0 {
+        lines[0] += &format!(", {} left out", count(answer, "left_out"));
+    }
     if saved > 0.0 {
         let share = 100.0 * saved / total;
         lines[0] +=
             &format!("; that saves {} of {} ({share:.0}%)", duration(saved), duration(total));
     }
-    for (runs, heading) in [(true, None), (false, Some("Left out by pruning:"))] {
-        let chosen =
-            items(answer, "tests").iter().filter(|it| it["runs"] == runs && !it["code"].is_null());
-        lines.extend(heading.filter(|_| pruned > 0).map(String::from));
-        for test in chosen {
+    let parts = [
+        (None, None),
+        (Some("budget"), Some("Left out by the budget, and still due:")),
+        (Some("pruned"), Some("Left out by pruning:")),
+    ];
+    for (code, mut heading) in parts {
+        let is_chosen = |it: &&Value| code.map_or(it["runs"] == true, |code| it["code"] == code);
+        for test in items(answer, "tests").iter().filter(is_chosen) {
+            lines.extend(heading.take().map(String::from));
             lines.push(format!("  {}", text(test, "name")));
             lines.extend(texts(test, "reasons").iter().map(|reason| format!("    {reason}")));
         }

@@ -1,9 +1,11 @@
 //! A project, as the collector sees it.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use pawmark_engine::config::{self, Config, Granularity};
 use pawmark_engine::project::Project;
+use pawmark_fleet::Spot;
 use pawmark_server::{Collector, Home, Opening, Settings, Workspace};
 use pawmark_world::Ignored;
 
@@ -12,6 +14,11 @@ struct ProjectWorkspace(Project);
 pub fn open(project: &Project) -> anyhow::Result<Opening> {
     let own = Project::find(project.environment.clone())?;
     Collector::open(Box::new(ProjectWorkspace(own))).map_err(anyhow::Error::msg)
+}
+
+pub fn functions_in_reports(project: &Project, path: &Path) -> anyhow::Result<BTreeSet<Spot>> {
+    let own = ProjectWorkspace(Project::find(project.environment.clone())?);
+    pawmark_server::functions_in_reports(&own, path).map_err(anyhow::Error::msg)
 }
 
 pub fn variable(project: &Project, name: &str) -> Option<String> {

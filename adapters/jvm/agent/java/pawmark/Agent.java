@@ -15,21 +15,33 @@ public final class Agent {
     PAUSED
   }
 
+  /** The fate of a test that no change reaches. */
+  public static final int SKIPPED = -1;
+
+  /** The fate of a test that is due, and does not fit in the budget. */
+  public static final int LEFT_OUT = -2;
+
   private static boolean isActive;
 
   private Agent() {}
 
   /**
-   * Returns which of the tests to skip, or null if they are not being recorded. Tests with the same
-   * number in {@code sets}, other than zero, run together.
+   * Returns the fate of each test, or null if they are not being recorded. The fate of one that runs
+   * is its rank from one, or zero in the runner's own order. Tests with the same number in {@code
+   * sets}, other than zero, run together.
    */
-  public static synchronized boolean[] select(Class<?> loaded, String[] tests, int[] sets) {
+  public static synchronized int[] select(Class<?> loaded, String[] tests, int[] sets) {
     if (!isActive) {
       isActive = true;
       Reads.endStartUp();
       describe(Launch.classPath(loaded), SystemProperties.list());
     }
     return ask(tests, sets);
+  }
+
+  public static String describeFate(int fate) {
+    return fate == LEFT_OUT ? "pawmark: left out by the budget, and still due"
+                            : "pawmark: nothing that it depends on has changed";
   }
 
   /** Opens the scope of a class or a suite, which its tests rest on. */
@@ -100,7 +112,7 @@ public final class Agent {
 
   private static native void describe(String[] classPath, String[] properties);
 
-  private static native boolean[] ask(String[] tests, int[] sets);
+  private static native int[] ask(String[] tests, int[] sets);
 
   private static native void begin(String name, String parent, boolean isTest);
 

@@ -9,7 +9,7 @@ use pawmark_core::question::Question;
 use super::{WRAPPER, config, targets};
 use crate::channel::{Channel, send};
 use crate::invocation::{Environment, Invocation, as_text};
-use crate::shims::{SKIPPED, leaks};
+use crate::shims::leaks;
 use crate::{inject, process, say, solo};
 
 /// These change neither which tests run nor whether they pass.
@@ -59,11 +59,11 @@ pub fn wrap(invocation: &Invocation, outer: &Environment) -> ExitStatus {
         ..Question::default()
     };
     let status = solo::run(&channel, question, &[], invocation, &environment);
-    if is_nextest && status.is_some() {
+    if is_nextest && status.is_ok() {
         leaks::doubt_if_leaked(&name);
     }
-    status.unwrap_or_else(|| {
-        say(format_args!("{name} {SKIPPED}"));
+    status.unwrap_or_else(|why| {
+        say(format_args!("{name} {why}"));
         ExitStatus::default()
     })
 }

@@ -102,9 +102,12 @@ impl Ctest<'_> {
         if !skipped.is_empty() {
             match self.without(&skipped, names) {
                 Some(Rest::Nothing) => {
-                    say(
-                        "ctest has nothing to run, since nothing that its tests touched has changed",
-                    );
+                    say(match answer.left_out[..] {
+                        [] => {
+                            "ctest has nothing to run, since nothing that its tests touched has changed"
+                        }
+                        _ => "ctest has nothing to run within the budget",
+                    });
                     return ExitStatus::default();
                 }
                 Some(Rest::Numbers(numbers)) => arguments = self.options.with(&["-I", &numbers]),

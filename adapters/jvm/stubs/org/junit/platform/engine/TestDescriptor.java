@@ -14,6 +14,8 @@ public interface TestDescriptor {
 
   Set<? extends TestDescriptor> getChildren();
 
+  void addChild(TestDescriptor child);
+
   void removeChild(TestDescriptor child);
 
   String getDisplayName();

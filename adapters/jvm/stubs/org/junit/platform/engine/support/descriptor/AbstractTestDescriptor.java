@@ -19,6 +19,8 @@ public abstract class AbstractTestDescriptor implements TestDescriptor {
 
   public native Set<? extends TestDescriptor> getChildren();
 
+  public native void addChild(TestDescriptor child);
+
   public native void removeChild(TestDescriptor child);
 
   public native String getDisplayName();

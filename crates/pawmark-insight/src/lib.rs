@@ -1,0 +1,11 @@
+//! What else footprints tell. Nothing here does I/O. `docs/insight.md` gives the rules.
+
+pub mod budget;
+pub mod census;
+pub mod cost;
+pub mod flaky;
+pub mod gaps;
+pub mod kinds;
+pub mod minimize;
+pub mod order;
+pub mod suite;

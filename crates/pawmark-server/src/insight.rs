@@ -1,0 +1,103 @@
+//! What `flaky`, `gaps` and their kin need to know of services.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+
+use pawmark_fleet::{Judge, Ledger, Spot};
+use pawmark_relay::{FINISHED, UNFINISHED, otlp};
+use pawmark_report::{Kind, Origin, Site};
+use pawmark_source::Granularity;
+use serde_json::json;
+
+use crate::collector::Collector;
+use crate::exchange::{self, Outcome};
+use crate::history::{Repositories, Targets};
+use crate::intake::MAX_LINE_BYTES;
+use crate::workspace::Workspace;
+
+impl Collector {
+    pub(crate) fn insight(&self) -> Outcome {
+        self.with_judge(Targets::default(), |_, judge| {
+            exchange::json(json!({ "traces": judge.traces(), "findings": judge.flaky() }))
+        })
+    }
+}
+
+/// The functions that ran, by a file of reports or a folder of them.
+pub fn functions_in_reports(
+    workspace: &dyn Workspace,
+    path: &Path,
+) -> Result<BTreeSet<Spot>, String> {
+    let mut instances = BTreeMap::new();
+    for file in report_files(path)? {
+        read(&file, &mut instances)
+            .map_err(|why| format!("cannot read {}: {why}", file.display()))?;
+    }
+    if instances.is_empty() {
+        let fix = "make them with `pawmark service --export file --reports FOLDER`";
+        return Err(format!("{} holds no reports; {fix}", path.display()));
+    }
+    let (settings, ledger) = (workspace.settings()?, Ledger::default());
+    let repositories = Repositories::new(workspace.root(), &settings, Targets::default());
+    let (judge, mut spots) =
+        (Judge::new(&ledger, &repositories, Granularity::Function), BTreeSet::new());
+    for Instance { origin, sites, reached } in instances.values() {
+        pawmark_fleet::History::compare(&repositories, origin)?;
+        let functions =
+            reached.iter().filter_map(|it| sites.get(it)).filter(|it| it.kind == Kind::Function);
+        spots.extend(
+            functions.flat_map(|site| judge.spots(origin, site)).filter(|it| it.function.is_some()),
+        );
+    }
+    Ok(spots)
+}
+
+#[derive(Default)]
+struct Instance {
+    origin: Origin,
+    sites: BTreeMap<u32, Site>,
+    reached: BTreeSet<u32>,
+}
+
+fn report_files(path: &Path) -> Result<Vec<PathBuf>, String> {
+    if !path.is_dir() {
+        return Ok(vec![path.into()]);
+    }
+    let entries =
+        fs::read_dir(path).map_err(|why| format!("cannot read {}: {why}", path.display()))?;
+    let is_reports =
+        |file: &PathBuf| file.extension().is_some_and(|it| it == FINISHED || it == UNFINISHED);
+    Ok(entries.flatten().map(|entry| entry.path()).filter(is_reports).collect())
+}
+
+fn read(path: &Path, instances: &mut BTreeMap<String, Instance>) -> Result<(), String> {
+    let (mut file, mut line) =
+        (BufReader::new(File::open(path).map_err(|it| it.to_string())?), Vec::new());
+    loop {
+        line.clear();
+        let length = (&mut file)
+            .take(MAX_LINE_BYTES)
+            .read_until(b'\n', &mut line)
+            .map_err(|it| it.to_string())?;
+        let text = line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&line).trim_ascii();
+        let logs = match otlp::Request::from_json(text) {
+            _ if length as u64 == MAX_LINE_BYTES => {
+                return Err("a line is over the limit of 64 MiB".into());
+            }
+            Ok(logs) => logs,
+            // A service that still runs may be in the middle of a line.
+            Err(_) if !line.ends_with(b"\n") => return Ok(()),
+            Err(_) if text.is_empty() => continue,
+            Err(why) => return Err(why),
+        };
+        for report in logs.reports() {
+            let report = report?;
+            let instance = instances.entry(report.instance).or_default();
+            instance.origin = report.origin;
+            instance.sites.extend(report.sites);
+            instance.reached.extend(report.hits.into_iter().flat_map(|hits| hits.sites));
+        }
+    }
+}
