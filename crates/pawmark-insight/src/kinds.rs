@@ -1,5 +1,6 @@
 //! What a file's name says about it.
 
+use pawmark_core::scratch::{self, Role};
 use serde::Serialize;
 
 /// As the ProST paper divides them.
@@ -65,6 +66,11 @@ pub fn is_code(path: &str) -> bool {
 /// It lies where a package manager puts libraries.
 pub fn is_installed(path: &str) -> bool {
     path.split('/').any(|part| INSTALLED.contains(&part))
+}
+
+/// A runtime or a runner makes it, and a project may have forgotten to tell git.
+pub fn is_scratch(path: &str) -> bool {
+    path.split('/').any(|part| scratch::role_of(part.as_bytes()) != Role::Plain)
 }
 
 /// It is there for tests to read.

@@ -25,7 +25,7 @@ pub fn run(
 ) -> anyhow::Result<ExitCode> {
     let mut invocation = Invocation { command: arguments.command, test, mode: Mode::default() };
     let (granularity, order, began) = (arguments.granularity, arguments.order, Instant::now());
-    if !arguments.services && named::is_inside_run(environment) {
+    if !arguments.services && arguments.trial.is_none() && named::is_inside_run(environment) {
         privileges.renounce();
         process::exit_like(match &invocation.test {
             Some(name) => named::run_inside(name, &invocation, environment, arguments.all),

@@ -69,7 +69,6 @@ impl<'run> Evidence<'run> {
             .or_else(|| self.peer())
             .or_else(|| self.input(Nearness::SetUp))
             .or_else(|| self.threads())
-            .or_else(|| self.input(Nearness::Inherited))
             .or_else(|| self.order())
             .unwrap_or_else(|| {
                 let why = "its traces show no cause; look for clocks, chance and shared memory";

@@ -90,7 +90,11 @@ impl<'run> Reader<'run> {
                     inputs.is_whole = false;
                     continue;
                 };
-                if scope.kind.is_inherited() && nearness == Nearness::SetUp {
+                // A test has called the keepers that it rests on.
+                if scope.kind.is_inherited()
+                    && scope.kind != ScopeKind::Keeper
+                    && nearness == Nearness::SetUp
+                {
                     queues[Nearness::Inherited as usize].push(id);
                 } else if scope.kind != ScopeKind::Outputs && visited.insert(id) {
                     queues[nearness.max(Nearness::SetUp) as usize].extend(&scope.rests_on);

@@ -106,6 +106,7 @@ pub fn find(knowledge: &mut Knowledge, gathered: &Gathered, arguments: &Gaps) ->
         !(is_ignored
             || pawmark_fleet::is_paperwork(path)
             || kinds::is_installed(path)
+            || kinds::is_scratch(path)
             || text::matches_any(&arguments.exclude, path))
     };
     changed.retain(counts);

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use pawmark_insight::kinds;
 use pawmark_relay::git::Checkout;
 use rustc_hash::FxHashMap;
 
@@ -28,7 +29,9 @@ fn entry(source: &str) -> Option<&str> {
 impl Originals {
     pub fn of(root: &Path) -> Self {
         let mut paths = Checkout::paths_in(root).unwrap_or_default();
-        paths.retain(|path| root.join(path).is_file());
+        paths.retain(|path| {
+            !kinds::is_scratch(path) && !kinds::is_installed(path) && root.join(path).is_file()
+        });
         paths.sort();
         paths.dedup();
         let mut by_name = FxHashMap::<String, Vec<usize>>::default();
