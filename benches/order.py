@@ -90,7 +90,7 @@ def row(runs: dict[str, Run]) -> dict[str, float]:
     def apfd(position: float) -> float:
         return 1 - (position - 0.5) / len(full.tests)
 
-    figures = {}
+    figures: dict[str, float] = {}
     for name, run in runs.items():
         position = 1 + min(at for at, test in enumerate(run.tests) if test in run.failed)
         figures |= {f"{name} wall": run.wall, f"{name} testing": run.testing}

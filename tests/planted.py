@@ -18,18 +18,43 @@ def listen(port):
 # By name: the cause, the other test that its evidence names, and the body.
 FLAKY = {
     "reads_settings": ("file", "writes_settings", "assert open('settings').read() == 'plain'"),
-    "wants_no_lock": ("file", "takes_lock", "assert not os.path.exists(os.environ['OUTSIDE'] + '/lock')"),
+    "wants_no_lock": (
+        "file",
+        "takes_lock",
+        "assert not os.path.exists(os.environ['OUTSIDE'] + '/lock')",
+    ),
     "lists_uploads": ("file", "uploads", "assert os.listdir('uploads') == ['first']"),
     "binds_a_port": ("port", "leaks_a_server", "listen({leaked}).close()"),
-    "needs_a_server": ("port", "starts_a_server", "socket.create_connection(('127.0.0.1', {shared})).close()"),
-    "asks_a_peer": ("peer", "", "with socket.create_connection(('127.0.0.1', {peer})) as it: assert it.recv(9) == b'good'"),
-    "asks_through_a_child": ("peer", "", "assert subprocess.getoutput(\"bash -c 'cat < /dev/tcp/127.0.0.1/{peer}'\") == 'good'"),
+    "needs_a_server": (
+        "port",
+        "starts_a_server",
+        "socket.create_connection(('127.0.0.1', {shared})).close()",
+    ),
+    "asks_a_peer": (
+        "peer",
+        "",
+        "with socket.create_connection(('127.0.0.1', {peer})) as it: assert it.recv(9) == b'good'",
+    ),
+    "asks_through_a_child": (
+        "peer",
+        "",
+        "assert subprocess.getoutput(\"bash -c 'cat < /dev/tcp/127.0.0.1/{peer}'\") == 'good'",
+    ),
     "races": ("threads", "", "assert race(2)"),
-    "races_in_a_pool": ("threads", "", "from concurrent.futures import ThreadPoolExecutor as P\n    with P() as pool: assert not pool.submit(BAD).result()"),
+    "races_in_a_pool": (
+        "threads",
+        "",
+        "from concurrent.futures import ThreadPoolExecutor as P\n"
+        "    with P() as pool: assert not pool.submit(BAD).result()",
+    ),
     "reads_a_variable": ("input", "REGION", "assert os.environ['REGION'] == 'eu'"),
-    "reads_the_home": ("input", "~/.shoprc", "assert open(os.path.expanduser('~/.shoprc')).read() == 'good'"),
+    "reads_the_home": (
+        "input",
+        "~/.shoprc",
+        "assert open(os.path.expanduser('~/.shoprc')).read() == 'good'",
+    ),
     "tosses_a_coin": ("unknown", "", "assert not BAD()"),
-}  # fmt: skip
+}
 
 # These always pass.
 CULPRITS = {

@@ -86,6 +86,9 @@ def test_a_whole_command_can_be_flaky(project):
     line = "cd sub; nice -n {} pawmark test --all check -- sh check.sh"
     assert [project.shell(line.format(it)).code for it in (0, 39)] == [0, 1]
     [confirmation] = project.report("flaky", "--confirm")["confirmations"]
-    assert (confirmation["verdict"], confirmation["alone"]) == ("passes", {"passed": 3, "failed": 0})
+    assert (confirmation["verdict"], confirmation["alone"]) == (
+        "passes",
+        {"passed": 3, "failed": 0},
+    )
     assert failures(project) == {"check": []}
     assert "no recorded test is called `chek`" in project.shell("pawmark flaky chek").err

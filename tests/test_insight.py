@@ -66,7 +66,9 @@ def test_census_counts_extensions_and_pairs(shop):
 
 
 def test_a_change_is_a_gap_until_a_test_has_run_it(shop):
-    shop.edit("git checkout -qb work; sed -i 's/it \\* RATE/RATE * it/; s/-price/0 - price/' shop.py")
+    shop.edit(
+        "git checkout -qb work; sed -i 's/it \\* RATE/RATE * it/; s/-price/0 - price/' shop.py"
+    )
     shop.write({"new.py": "X = 1", "README.md": "Hello", "tests/data/used.json": "[]"})
     assert gaps(shop) == ["new.py", "tax", "refund", "tests/data/used.json"]
     assert shop.run().code == 0
@@ -98,7 +100,8 @@ def test_gaps_on_the_jvm_do_not_trust_an_old_build(scratch):
         static int net(int price) { return <<price|price + 0>>; }
         static int net(long price) { return <<0|1>>; }
     }"""
-    test = """package shop; class CartTest { @org.junit.jupiter.api.Test void net() throws Exception {
+    test = """package shop; class CartTest {
+        @org.junit.jupiter.api.Test void net() throws Exception {
         RAN(net) Cart.net(1); Cart.class.getResourceAsStream("/used.xml").read(); } }"""
     resources = {f"src/test/resources/{it}.xml": "<a/>" for it in ("used", "stale")}
     files = {"src/main/java/shop/Cart.java": source, "src/test/java/shop/CartTest.java": test}

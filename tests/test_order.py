@@ -122,7 +122,11 @@ def test_javascript(scratch, runner):
 
 @pytest.mark.parametrize(
     ("framework", "imports"),
-    [(JUNIT_5, "org.junit.jupiter.api"), (JUNIT_4, "org.junit"), (TESTNG, "org.testng.annotations")],
+    [
+        (JUNIT_5, "org.junit.jupiter.api"),
+        (JUNIT_4, "org.junit"),
+        (TESTNG, "org.testng.annotations"),
+    ],
     ids=["JUnit 5", "JUnit 4", "TestNG"],
 )
 def test_the_jvm(scratch, framework, imports):

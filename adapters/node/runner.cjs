@@ -77,7 +77,8 @@ class Skipped extends Set {
   /** Leaves the runner's own order alone, unless another was asked for.
    * @template Item @param {Item[]} items @param {(item: Item) => string | undefined} nameOf */
   due(items, nameOf) {
-    const rank = (/** @type {Item} */ item) => this.ranks.get(nameOf(item) ?? "") ?? this.ranks.size;
+    const rank = (/** @type {Item} */ item) =>
+      this.ranks.get(nameOf(item) ?? "") ?? this.ranks.size;
     return items.filter((item) => !this.has(nameOf(item))).sort((a, b) => rank(a) - rank(b));
   }
 }

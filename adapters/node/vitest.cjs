@@ -150,7 +150,8 @@ function choose(vitest, files, version) {
   };
   const isWhole =
     known.length > 0 && known.length === files.filter((file) => POOLS.includes(file.pool)).length;
-  const skipped = isWhole && runner.ask({ tests: known.map(nameOf), nests: [], facts, settings, all });
+  const skipped =
+    isWhole && runner.ask({ tests: known.map(nameOf), nests: [], facts, settings, all });
   if (!skipped) return files;
   if (coverage.enabled && skipped.size > 0)
     mark("notice", "coverage counts only the tests that ran; give --all for the total");

@@ -19,7 +19,18 @@ ISOLATE = "PAWMARK_ISOLATE"
 ORDER = "PAWMARK_ORDER"
 NODE = "PAWMARK_NODE"
 SHIMS = "PAWMARK_SHIMS"
-OWN = (SOCKET, FOLDER, PROBES, ISOLATE, ORDER, NODE, SHIMS, "PAWMARK_STDIN", "PAWMARK_ROOT", "PAWMARK_JVM")
+OWN = (
+    SOCKET,
+    FOLDER,
+    PROBES,
+    ISOLATE,
+    ORDER,
+    NODE,
+    SHIMS,
+    "PAWMARK_STDIN",
+    "PAWMARK_ROOT",
+    "PAWMARK_JVM",
+)
 # A list, its separator, and the variable that says which entry is Pawmark's.
 ADDED = (("PYTHONPATH", ":", FOLDER), ("PATH", ":", SHIMS), ("NODE_OPTIONS", " ", NODE))
 # What Pawmark adds to these names its agent for the JVM.

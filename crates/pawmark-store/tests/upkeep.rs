@@ -81,7 +81,8 @@ fn a_store_of_the_first_format_opens_whole() {
     let folder = tempfile::tempdir().unwrap();
     save(&mut Store::open(folder.path()).unwrap(), "old", "once");
     let file = rusqlite::Connection::open(folder.path().join("records.db")).unwrap();
-    file.execute_batch("ALTER TABLE footprints DROP COLUMN conduct; PRAGMA user_version = 1").unwrap();
+    file.execute_batch("ALTER TABLE footprints DROP COLUMN conduct; PRAGMA user_version = 1")
+        .unwrap();
     let mut store = Store::open(folder.path()).unwrap();
     save(&mut store, "old", "again");
     let history = store.history("old").unwrap();

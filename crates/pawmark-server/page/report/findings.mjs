@@ -67,7 +67,11 @@ export function showFindings() {
   const unread = fixtures.map((name) => ({ name }));
   fill(
     find("gaps"),
-    findingsCard(`Changed since ${since}, and run by no test`, "There is no such change.", untested),
+    findingsCard(
+      `Changed since ${since}, and run by no test`,
+      "There is no such change.",
+      untested,
+    ),
     findingsCard("Fixtures that no test reads", "There is no such fixture.", unread),
   );
 }

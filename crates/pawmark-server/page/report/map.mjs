@@ -61,7 +61,10 @@ function* tile(places, { x, y, width, height }) {
     let [sum, worst] = [0, Infinity];
     for (; end < places.length; end++) {
       const square = ((sum + places[end].area) * scale) ** 2 / side ** 2;
-      const skew = Math.max((places[start].area * scale) / square, square / (places[end].area * scale));
+      const skew = Math.max(
+        (places[start].area * scale) / square,
+        square / (places[end].area * scale),
+      );
       if (skew > worst) break;
       [sum, worst] = [sum + places[end].area, skew];
     }
@@ -90,7 +93,10 @@ function* tile(places, { x, y, width, height }) {
  */
 function tileButton(place, label, { x, y, width, height }, isHeading) {
   const seconds = place.cost / place.area;
-  const path = lineage(place).slice(1).map((it) => it.name).join("/");
+  const path = lineage(place)
+    .slice(1)
+    .map((it) => it.name)
+    .join("/");
   const title = `${path}: ${seconds > 0 ? briefly(seconds) : "no test"}`;
   const className = isHeading ? "folder" : seconds > 0 ? "" : "untouched";
   const onclick = () =>
@@ -100,7 +106,10 @@ function tileButton(place, label, { x, y, width, height }, isHeading) {
   const button = el("button", properties, hasRoom && el("span", "clip", label));
   button.style.cssText = `left: ${x}px; top: ${y}px; width: ${width}px; height: ${height}px`;
   // The root spreads the many cheap files over more of the ramp.
-  button.style.setProperty("--heat", `${Math.min(100, 100 * Math.sqrt(seconds / allSeconds)) || 0}%`);
+  button.style.setProperty(
+    "--heat",
+    `${Math.min(100, 100 * Math.sqrt(seconds / allSeconds)) || 0}%`,
+  );
   return button;
 }
 
@@ -117,10 +126,16 @@ function* tiles(folder, box) {
       [place] = place.children.values();
       label += `/${place.name}`;
     }
-    const isRoomy = width * height > LEAST_AREA.folder && Math.min(width, height) > 2 * LABEL_HEIGHT;
+    const isRoomy =
+      width * height > LEAST_AREA.folder && Math.min(width, height) > 2 * LABEL_HEIGHT;
     if (place.file === undefined && isRoomy) {
       yield tileButton(place, label, { x, y, width, height: LABEL_HEIGHT }, true);
-      yield* tiles(place, { x: x + 2, y: y + LABEL_HEIGHT, width: width - 4, height: height - LABEL_HEIGHT - 2 });
+      yield* tiles(place, {
+        x: x + 2,
+        y: y + LABEL_HEIGHT,
+        width: width - 4,
+        height: height - LABEL_HEIGHT - 2,
+      });
     } else if (width * height >= LEAST_AREA.tile) {
       yield tileButton(place, label, { x, y, width, height }, false);
     }
@@ -144,7 +159,8 @@ function showFolder(folder, takesFocus) {
   const { clientWidth: width, clientHeight: height } = find("map");
   const shown = [...tiles(folder, { x: 0, y: 0, width, height })];
   fill(find("map"), ...shown);
-  if (shown.length === 0) fill(find("map"), el("p", "quiet", "There are no files, or too many to draw."));
+  if (shown.length === 0)
+    fill(find("map"), el("p", "quiet", "There are no files, or too many to draw."));
 }
 
 export function showMap() {

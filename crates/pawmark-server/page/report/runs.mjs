@@ -63,7 +63,13 @@ function showSavings() {
       ["Spent", briefly(runs.reduce((sum, run) => sum + run.seconds, 0))],
     ]),
     el("div", "chart", ...runs.map(bar)),
-    el("div", "fields", key("saved", "Saved"), key("spent", "Spent"), key("bad", "Spent, and failed")),
+    el(
+      "div",
+      "fields",
+      key("saved", "Saved"),
+      key("spent", "Spent"),
+      key("bad", "Spent, and failed"),
+    ),
   );
 }
 

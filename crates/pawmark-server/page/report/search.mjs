@@ -32,7 +32,8 @@ const nearestFirst = (one, other) =>
 
 /** @param {Row} row */
 function searchRow(row) {
-  const detail = row.detail && el("span", { className: "quiet clip", title: row.detail }, row.detail);
+  const detail =
+    row.detail && el("span", { className: "quiet clip", title: row.detail }, row.detail);
   const button = el(
     "button",
     { type: "button", className: "row", onclick: () => choose(row) },
@@ -61,7 +62,10 @@ export function choose(subject) {
       if (standing !== NOT) rows.push({ kind: "test", at, standing });
     });
     const seconds = rows.reduce((sum, row) => sum + secondsOf(row), 0);
-    setText(find("subject-note"), `An input of ${count(rows.length, "test")}, with ${briefly(seconds)} in all.`);
+    setText(
+      find("subject-note"),
+      `An input of ${count(rows.length, "test")}, with ${briefly(seconds)} in all.`,
+    );
   }
   setText(find("subject"), nameOf(subject));
   showRelated(rows.sort(nearestFirst), { fromStart: true });

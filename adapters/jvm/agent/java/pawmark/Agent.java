@@ -26,9 +26,9 @@ public final class Agent {
   private Agent() {}
 
   /**
-   * Returns the fate of each test, or null if they are not being recorded. The fate of one that runs
-   * is its rank from one, or zero in the runner's own order. Tests with the same number in {@code
-   * sets}, other than zero, run together.
+   * Returns the fate of each test, or null if they are not being recorded. The fate of one that
+   * runs is its rank from one, or zero in the runner's own order. Tests with the same number in
+   * {@code sets}, other than zero, run together.
    */
   public static synchronized int[] select(Class<?> loaded, String[] tests, int[] sets) {
     if (!isActive) {
