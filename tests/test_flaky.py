@@ -81,6 +81,27 @@ def test_confirm_finds_an_order_and_hides_no_failure(project):
     project.expect("a b c", code=1)
 
 
+def test_a_test_that_needs_its_forerunner_is_told_so(project):
+    project.tests(a="import time; time.sleep(0.3); sys.is_ready = True", b="assert sys.is_ready")
+    project.record("a b")
+    project.expect("a b", flags="--all --order", code=1)
+    assert flaky(project)["b"]["evidence"] == "it passed only after test_a.py::test_a"
+    answer = project.report("flaky", "--confirm", "--times", "1", "test_a", "test_b")
+    assert [it["verdict"] for it in answer["confirmations"]] == ["order", "passes"]
+
+
+def test_an_edit_is_told_from_what_a_test_left(project):
+    project.tests(a="assert open('data').read() == '1'", b="open('data', 'w').write('2')")
+    project.expect("b", "pytest -q test_b.py")
+    for content, code in (1, 0), (3, 1):
+        project.edit(f"printf {content} > data")
+        project.expect("a", "pytest -q test_a.py", code=code)
+    assert (flaky(project), failures(project)) == ({}, {"a": ["data"]})
+    project.expect("b", "pytest -q test_b.py", "--all")
+    project.expect("a", "pytest -q test_a.py", code=1)
+    assert flaky(project)["a"]["evidence"] == "it uses data, which test_b.py::test_b writes"
+
+
 def test_a_whole_command_can_be_flaky(project):
     project.write({"sub/check.sh": "RAN(check)\n[ $(nice) != 19 ]"})
     line = "cd sub; nice -n {} pawmark test --all check -- sh check.sh"

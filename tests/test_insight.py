@@ -88,6 +88,14 @@ def test_a_changed_constant_is_a_gap_of_its_file(shop):
     assert gaps(shop) == []
 
 
+def test_a_function_that_has_run_does_not_vouch_for_a_later_edit_of_the_top_level(shop):
+    shop.edit("sed -i 's/it \\* RATE/RATE * it/' shop.py")
+    assert (shop.run().code, gaps(shop)) == (0, [])
+    shop.edit("sed -i 's|RATE = 1|RATE = 1 / 0|' shop.py")
+    assert gaps(shop) == ["shop.py"]
+    assert "give them with --production" in shop.shell("pawmark gaps --fail production").err
+
+
 @pytest.mark.parametrize("command", ["flaky", "minimize", "gaps", "census", "report"])
 def test_without_records_each_says_how_to_start(project, command):
     result = project.shell(f"pawmark {command}")

@@ -60,7 +60,8 @@ def test_wide_fixtures_and_shared_files_keep_their_tests_together(project):
     assert ("setup quick slow" in done, "a b" in done, done.count("setup")) == (True, True, 1)
 
 
-def test_a_failure_that_needs_its_forerunner_is_not_forgotten(project):
+@pytest.mark.parametrize("flags", ["--order", "--order --all", "--budget 0.001ms"])
+def test_a_failure_that_needs_its_forerunner_is_not_forgotten(project, flags):
     project.write({"mode.txt": "clean"})
     project.tests(
         a="sys.is_dirty = open('mode.txt').read() != 'clean'",
@@ -69,7 +70,15 @@ def test_a_failure_that_needs_its_forerunner_is_not_forgotten(project):
     project.record("a b")
     project.edit("echo dirty > mode.txt")
     project.expect("a b", flags="--all", code=1)
-    assert sequence(project) == "b a"
+    assert sequence(project, flags).startswith("b")
+    assert [sequence(project, flags, code=1) for _ in range(2)] == ["a b"] * 2
+
+
+def test_a_new_test_stays_behind_one_that_writes(project):
+    write = "import time; time.sleep(0.3); open('note', 'w').write('{}')"
+    project.tests(a=write.format(1), c=reads(seconds=0))
+    project.record("a c")
+    project.tests(a=write.format(2), b="assert open('note').read() == '1'")
     assert sequence(project, code=1) == "a b"
 
 

@@ -120,6 +120,15 @@ pub struct Footprint {
     pub conduct: Conduct,
 }
 
+impl Footprint {
+    /// A pass without the tests that had come before a failure is stored as unfinished, at the
+    /// moment of that failure.
+    pub fn is_lone_pass(&self, history: &[Footprint]) -> bool {
+        let is_retried = |it: &Footprint| it.outcome == Outcome::Failed && it.moment == self.moment;
+        self.outcome == Outcome::Unfinished && history.iter().any(is_retried)
+    }
+}
+
 /// How a test behaved toward others. Selection never looks at it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Conduct {

@@ -3,7 +3,7 @@
 use std::process::ExitStatus;
 
 use pawmark_core::footprint::{Moment, Outcome, Recording};
-use pawmark_core::selection::{Decision, Reason};
+use pawmark_core::selection::{Decision, Reason, Standing};
 use pawmark_core::text;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -59,7 +59,7 @@ impl Observed {
         for Selection { discovery, decisions, course, .. } in &self.selections {
             let all = || discovery.tests.iter().zip(decisions);
             let is_steered = !course.order.is_empty();
-            for (test, decision) in all().filter(|(_, it)| it.reason == Some(Reason::Failed)) {
+            for (test, decision) in all().filter(|(_, it)| it.standing != Standing::Clear) {
                 let Some((failure, pass)) = moment(decision).zip(passes.get(test)) else {
                     continue;
                 };

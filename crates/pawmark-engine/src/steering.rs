@@ -3,8 +3,9 @@
 use std::hash::BuildHasher;
 use std::time::Duration;
 
-use pawmark_core::footprint::{Discovery, Outcome};
-use pawmark_core::selection::{Changes, Decision, Difference, Reason};
+use pawmark_core::footprint::{Discovery, Moment, Outcome};
+use pawmark_core::path::Root;
+use pawmark_core::selection::{Changes, Decision, Difference, Reason, Standing};
 use pawmark_insight::budget;
 use pawmark_insight::order::{self, Candidate, Sets};
 use pawmark_store::Store;
@@ -95,7 +96,7 @@ impl Steering {
             Wish::Ordered(_) => {
                 let (mut ranked, seconds) = self.rank(found, store);
                 if self.has_budget() && !found.needs_all {
-                    let chosen = self.spend(tests, sets(found).gather(&ranked), &seconds);
+                    let chosen = self.spend(found, sets(found).gather(&ranked), &seconds);
                     ranked.retain(|at| chosen.contains(at));
                 }
                 order::arrange(&ranked, sets(found), found.nests)
@@ -107,18 +108,20 @@ impl Steering {
         Course { left_out: (0..tests.len()).filter(is_left_out).collect(), order }
     }
 
-    fn spend(
-        &mut self,
-        tests: &[String],
-        sets: Vec<Vec<usize>>,
-        seconds: &[f64],
-    ) -> FxHashSet<usize> {
+    fn spend(&mut self, found: &Found, sets: Vec<Vec<usize>>, seconds: &[f64]) -> FxHashSet<usize> {
+        let tests = &found.discovery.tests;
         tests.iter().for_each(|test| _ = self.reserved.remove(test));
         let held: f64 = self.reserved.values().sum();
         // Sums in another order must not turn a test that was foreseen away.
         let mut room = self.room - held + 1e-9;
         let price = |at: usize| if self.admitted.contains(&tests[at]) { 0.0 } else { seconds[at] };
-        let chosen = budget::fit(sets, price, &mut room);
+        // A run that left out a known failure would pass.
+        let is_failing = |at: &usize| found.decisions[*at].standing != Standing::Clear;
+        let (failing, others): (Vec<_>, _) =
+            sets.into_iter().partition(|it| it.iter().any(is_failing));
+        let mut chosen = failing.concat();
+        room -= chosen.iter().map(|at| price(*at)).sum::<f64>();
+        chosen.extend(budget::fit(others, price, &mut room));
         self.room = room + held;
         self.admitted.extend(chosen.iter().map(|at| tests[*at].clone()));
         chosen.into_iter().collect()
@@ -179,12 +182,7 @@ fn sets(Found { discovery, decisions, .. }: &Found) -> Sets {
         sets.join(pair[0], pair[1]);
     }
     for (at, decision) in decisions.iter().enumerate() {
-        let is_unfinished = |test: &String| {
-            positions.get(test).is_some_and(|at| decisions[*at].reason == Some(Reason::Unfinished))
-        };
         let partner = match &decision.reason {
-            // A test that failed goes first. If it passes there, it must pass after these too.
-            Some(Reason::Before { test }) if is_unfinished(test) => Some(test),
             Some(Reason::Input { difference: Difference::Rewritten { test }, .. }) => Some(test),
             Some(Reason::With { test }) => Some(test),
             _ => None,
@@ -194,5 +192,38 @@ fn sets(Found { discovery, decisions, .. }: &Found) -> Sets {
             sets.join(at, *other);
         }
     }
+    join_forerunners(decisions, &mut sets);
+    join_new_tests_to_writers(decisions, &mut sets);
     sets
+}
+
+/// A test that failed goes first. If it passes there, it must pass after the earlier ones too.
+fn join_forerunners(decisions: &[Decision], sets: &mut Sets) {
+    let moments =
+        || (0..).zip(decisions).filter_map(|(at, it)| Some((at, it.footprint.as_ref()?.moment)));
+    let mut latest: FxHashMap<i64, (usize, Moment)> = FxHashMap::default();
+    for failure in moments().filter(|(at, _)| decisions[*at].standing == Standing::FailingInOrder) {
+        let known = latest.entry(failure.1.run).or_insert(failure);
+        *known = if known.1.precedes(failure.1) { failure } else { *known };
+    }
+    for (at, moment) in moments() {
+        if let Some((failing, _)) = latest.get(&moment.run).filter(|it| moment.precedes(it.1)) {
+            sets.join(at, *failing);
+        }
+    }
+}
+
+/// A test without a record may read any file in the project that an earlier one is about to write.
+fn join_new_tests_to_writers(decisions: &[Decision], sets: &mut Sets) {
+    let mut writers = Vec::new();
+    for (at, decision) in decisions.iter().enumerate().filter(|(_, it)| !it.is_skip()) {
+        match &decision.footprint {
+            Some(it) if it.writes.iter().any(|path| path.root == Root::Project) => writers.push(at),
+            Some(_) => {}
+            None => {
+                writers.iter().for_each(|writer| sets.join(at, *writer));
+                writers.truncate(1);
+            }
+        }
+    }
 }

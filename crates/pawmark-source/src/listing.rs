@@ -32,6 +32,13 @@ fn holder(outline: &Outline, unit: usize) -> Option<usize> {
 }
 
 impl Sources {
+    /// Is equal in two revisions if nothing but functions has changed.
+    pub fn top_level(&self, path: &str) -> Vec<u64> {
+        let Some(outline) = self.outline(path) else { return Vec::new() };
+        let others = outline.declarations.iter().filter(|it| it.unit.is_none());
+        others.map(|it| it.tokens.fingerprint()).collect()
+    }
+
     /// In their order. Empty if the file is missing or counts whole.
     pub fn list(&self, path: &str) -> Vec<Listed> {
         let Some(outline) = self.outline(path) else { return Vec::new() };

@@ -37,7 +37,9 @@ public final class JUnit extends Adapter {
         run.parent = other;
       }
     }
-    boolean isInTest = !sharesNotifier && (Agent.isBusy() || Agent.isCalledByProject());
+    // A class that runs in parallel makes the agent busy before it is active, and after.
+    boolean isBusy = Agent.isBusy() && !hasFollowed(run.notifier);
+    boolean isInTest = !sharesNotifier && (isBusy || Agent.isCalledByProject());
     if (isInTest || run.isNameless() || (run.parent != null && !run.parent.isSuite)) {
       return false;
     }
@@ -64,6 +66,10 @@ public final class JUnit extends Adapter {
       run.close();
       aftermath(run.notifier).ended.add(run.name);
     }
+  }
+
+  private synchronized boolean hasFollowed(RunNotifier notifier) {
+    return aftermaths.containsKey(notifier);
   }
 
   private synchronized Aftermath aftermath(RunNotifier notifier) {

@@ -40,11 +40,22 @@ pub struct Decision {
     pub footprint: Option<Footprint>,
     /// The position of `footprint` among those of its test.
     pub age: usize,
+    /// Holds whatever the reason is.
+    pub standing: Standing,
+}
+
+/// What is known against a test on the inputs that it has now.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Standing {
+    Clear,
+    Failing,
+    /// It is failing, and has passed without the tests that came before a failure.
+    FailingInOrder,
 }
 
 impl Decision {
     pub fn runs(reason: Reason) -> Self {
-        Self { reason: Some(reason), footprint: None, age: 0 }
+        Self { reason: Some(reason), footprint: None, age: 0, standing: Standing::Clear }
     }
 
     pub fn is_skip(&self) -> bool {
@@ -96,7 +107,9 @@ fn decide_all(
     for test in &discovery.tests {
         let footprints = archive.footprints(test);
         let mut decision = decide(footprints.as_deref(), comparison);
-        suspects.extend(suspicion(&decision, &footprints.unwrap_or_default()).map(|it| (it, test)));
+        let history = footprints.unwrap_or_default();
+        decision.standing = standing(&decision, &history);
+        suspects.extend(suspicion(&decision, &history).map(|it| (it, test)));
         decision.reason = forced(test).or(decision.reason);
         decisions.push(decision);
     }
@@ -117,7 +130,9 @@ fn decide(footprints: Option<&[Footprint]>, comparison: &mut Comparison) -> Deci
     let launch = comparison.launch;
     let mut nearest = None;
     for (age, footprint) in footprints.iter().enumerate().filter(|(_, it)| it.launch == launch) {
-        let decided = |reason| Decision { reason, footprint: Some(footprint.clone()), age };
+        let standing = Standing::Clear;
+        let decided =
+            |reason| Decision { reason, footprint: Some(footprint.clone()), age, standing };
         match (comparison.verdict(footprint.scope), footprint.outcome) {
             (Verdict::Differs(cause), _) => {
                 nearest.get_or_insert_with(|| decided(Some(comparison.reason(cause))));
@@ -131,11 +146,22 @@ fn decide(footprints: Option<&[Footprint]>, comparison: &mut Comparison) -> Deci
     nearest.unwrap_or_else(|| match footprints.first() {
         None => Decision::runs(Reason::New),
         Some(other) => Decision {
-            reason: Some(Reason::Launch { fact: comparison.differing_fact(other.scope) }),
             footprint: Some(other.clone()),
-            age: 0,
+            ..Decision::runs(Reason::Launch { fact: comparison.differing_fact(other.scope) })
         },
     })
+}
+
+fn standing(decision: &Decision, history: &[Footprint]) -> Standing {
+    let is_lone_pass = |run: &Footprint| run.is_lone_pass(history);
+    match decision.reason {
+        Some(Reason::Failed) if history.iter().any(is_lone_pass) => Standing::FailingInOrder,
+        Some(Reason::Failed) => Standing::Failing,
+        Some(Reason::Unfinished) if decision.footprint.iter().any(is_lone_pass) => {
+            Standing::FailingInOrder
+        }
+        _ => Standing::Clear,
+    }
 }
 
 /// When a test failed, if it has also ended otherwise: what ran before it may then be to blame.

@@ -184,22 +184,30 @@ impl<'run> Evidence<'run> {
         Some((Cause::Threads, why, Vec::new()))
     }
 
-    /// One pass and one failure would also differ in their forerunners by chance.
     fn order(&self) -> Option<Finding<'run>> {
-        let before = |it: &Inputs| FxHashSet::from_iter(self.neighbours.before(it.run.moment));
-        let mut suspects = self.neighbours.before(self.failures.first()?.run.moment);
-        for failure in &self.failures {
-            let earlier = before(failure);
-            suspects.retain(|name| earlier.contains(name));
-        }
         let is_alone =
             |pass: &Inputs| self.failures.iter().any(|it| it.run.moment == pass.run.moment);
-        for pass in self.passes.iter().filter(|pass| !is_alone(pass)) {
-            let earlier = before(pass);
-            suspects.retain(|name| !earlier.contains(name));
+        let passes: Vec<&Inputs> = self.passes.iter().copied().filter(|it| !is_alone(it)).collect();
+        self.only_after("failed", &self.failures, &passes)
+            .or_else(|| self.only_after("passed", &passes, &self.failures))
+    }
+
+    /// One pass and one failure would also differ in their forerunners by chance.
+    fn only_after(
+        &self,
+        verb: &str,
+        runs: &[&Inputs],
+        others: &[&Inputs],
+    ) -> Option<Finding<'run>> {
+        let mut suspects = self.neighbours.before(runs.first()?.run.moment);
+        for (runs, is_wanted) in [(runs, true), (others, false)] {
+            for it in runs {
+                let earlier = FxHashSet::from_iter(self.neighbours.before(it.run.moment));
+                suspects.retain(|name| earlier.contains(name) == is_wanted);
+            }
         }
         let is_repeated = self.failures.len() > 1 && self.passes.len() > 1;
-        let why = format!("it failed only after {}", list(&suspects));
+        let why = format!("it {verb} only after {}", list(&suspects));
         let is_telling = !suspects.is_empty() && (is_repeated || suspects.len() <= NAMED);
         is_telling.then_some((Cause::Order, why, suspects))
     }

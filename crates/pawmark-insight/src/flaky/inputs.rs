@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use pawmark_core::footprint::{Archive, Footprint, InputId, Scope, ScopeId, ScopeKind};
+use pawmark_core::footprint::{Archive, Footprint, InputId, Moment, Scope, ScopeId, ScopeKind};
 use pawmark_core::input::{Input, Key, State, Unseen};
 use pawmark_core::path::{Root, StoredPath};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -57,8 +57,9 @@ impl Inputs<'_> {
         })
     }
 
-    fn probed_files(&self) -> FxHashSet<&StoredPath> {
-        let units = self.seen.iter().filter(|(_, sight)| !sight.input.is_safeguard());
+    fn probed_files(&self, within: Nearness) -> FxHashSet<&StoredPath> {
+        let units =
+            self.seen.iter().filter(|(_, it)| !it.input.is_safeguard() && it.nearness <= within);
         units.filter(|(key, _)| matches!(key, Key::Code(..))).filter_map(|it| it.0.path()).collect()
     }
 }
@@ -69,14 +70,19 @@ fn is_file(state: State) -> bool {
 
 pub struct Reader<'run> {
     archive: &'run dyn Archive,
-    /// By tests.
-    written: FxHashSet<&'run StoredPath>,
+    /// The files that tests write, each with the moments at which one left it changed.
+    written: FxHashMap<&'run StoredPath, Vec<Moment>>,
     scopes: FxHashMap<ScopeId, Option<Rc<Scope>>>,
     inputs: FxHashMap<InputId, Option<Rc<Input>>>,
 }
 
 impl<'run> Reader<'run> {
-    pub fn new(archive: &'run dyn Archive, written: FxHashSet<&'run StoredPath>) -> Self {
+    pub fn new(archive: &'run dyn Archive, runs: impl Iterator<Item = &'run Footprint>) -> Self {
+        let mut written = FxHashMap::<_, Vec<Moment>>::default();
+        for run in runs {
+            run.writes.iter().for_each(|path| written.entry(path).or_default().push(run.moment));
+            run.conduct.shared_paths().for_each(|path| _ = written.entry(path).or_default());
+        }
         Self { archive, written, scopes: FxHashMap::default(), inputs: FxHashMap::default() }
     }
 
@@ -128,8 +134,19 @@ impl<'run> Reader<'run> {
         let name = path.to_string();
         let is_program = matches!(input.state, State::File { mode, .. } if mode & 0o111 != 0);
         let is_software = is_program || kinds::is_code(&name) || kinds::is_installed(&name);
-        self.written.contains(path)
+        self.written.contains_key(path)
             || matches!(path.root, Root::Home | Root::System) && !is_software
+    }
+
+    /// Whether a file in the project, which tests write too, was last changed by someone else.
+    fn is_edited(&self, key: &Key, sight: &Sight, one: &Inputs, other: &Inputs) -> bool {
+        let Key::Content(path @ StoredPath { root: Root::Project, .. }) = key else { return false };
+        let time = |moment: Moment| (moment.run, moment.test);
+        let (from, to) = (time(one.run.moment), time(other.run.moment));
+        let mut writes = self.written.get(path).into_iter().flatten();
+        sight.is_known()
+            && other.seen.get(key).is_some_and(Sight::is_known)
+            && !writes.any(|it| (from.min(to)..from.max(to)).contains(&time(*it)))
     }
 
     /// What differs in the project and its libraries, the nearest first. `None` if that is not known.
@@ -142,12 +159,16 @@ impl<'run> Reader<'run> {
             changes.insert((Nearness::Own, "the launch".into()));
         }
         for (one, other) in [(one, other), (other, one)] {
-            let (own_probed, other_probed) = (one.probed_files(), other.probed_files());
-            for (key, sight) in one.seen.iter().filter(|(_, sight)| !sight.is_ambient) {
+            let (own_probed, other_probed) =
+                (one.probed_files(Nearness::Inherited), other.probed_files(Nearness::SetUp));
+            for (key, sight) in &one.seen {
+                if sight.is_ambient && !self.is_edited(key, sight, one, other) {
+                    continue;
+                }
                 let differs = match (other.counterpart(key, sight), key) {
                     (Some(counterpart), _) => !sight.agrees_with(counterpart),
-                    // A test that a filter made its runner skip has not passed.
-                    (None, Key::Launch(_)) => sight.nearness == Nearness::Own,
+                    // A test that its runner skipped has not passed.
+                    (None, Key::Launch(_)) if sight.nearness == Nearness::Own => return None,
                     // A source that cannot be parsed counts whole.
                     (None, Key::Content(path)) => {
                         other_probed.contains(path) && !own_probed.contains(path)

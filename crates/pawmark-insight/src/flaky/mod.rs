@@ -4,7 +4,6 @@ mod causes;
 mod inputs;
 
 use pawmark_core::footprint::{Archive, Footprint, Outcome};
-use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use self::causes::{Evidence, Neighbours};
@@ -57,12 +56,8 @@ pub struct Findings {
 }
 
 impl History {
-    /// A pass without the tests that had come before a failure is stored as unfinished, at the
-    /// moment of that failure.
     fn has_passed(&self, run: &Footprint) -> bool {
-        let is_retried = |it: &Footprint| it.outcome == Outcome::Failed && it.moment == run.moment;
-        run.outcome == Outcome::Passed
-            || run.outcome == Outcome::Unfinished && self.footprints.iter().any(is_retried)
+        run.outcome == Outcome::Passed || run.is_lone_pass(&self.footprints)
     }
 
     fn failures(&self) -> impl Iterator<Item = &Footprint> {
@@ -72,8 +67,7 @@ impl History {
 
 pub fn find(histories: &[History], archive: &dyn Archive) -> Findings {
     let runs = histories.iter().flat_map(|history| &history.footprints);
-    let written = runs.flat_map(|run| run.writes.iter().chain(run.conduct.shared_paths()));
-    let mut reader = Reader::new(archive, written.collect::<FxHashSet<_>>());
+    let mut reader = Reader::new(archive, runs);
     let (neighbours, mut findings) = (Neighbours::of(histories), Findings::default());
     for history in histories.iter().filter(|it| it.failures().next().is_some()) {
         let passes = history.footprints.iter().filter(|run| history.has_passed(run));
@@ -103,11 +97,11 @@ pub fn find(histories: &[History], archive: &dyn Archive) -> Findings {
     findings
 }
 
-/// The tests that ran before the latest failure of one, in their order.
-pub fn forerunners(histories: &[History], test: &str) -> Vec<String> {
-    let failure = histories.iter().find(|it| it.test == test).and_then(|it| it.failures().next());
-    failure.map_or_else(Vec::new, |failure| {
-        let earlier = Neighbours::of(histories).before(failure.moment);
+/// The tests that came before the latest run of one that had an outcome, in their order.
+pub fn forerunners(histories: &[History], test: &str, outcome: Outcome) -> Vec<String> {
+    let mut runs = histories.iter().filter(|it| it.test == test).flat_map(|it| &it.footprints);
+    runs.find(|run| run.outcome == outcome).map_or_else(Vec::new, |run| {
+        let earlier = Neighbours::of(histories).before(run.moment);
         earlier.into_iter().filter(|name| *name != test).map(String::from).collect()
     })
 }

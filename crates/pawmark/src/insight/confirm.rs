@@ -81,23 +81,24 @@ impl Confirmation {
     }
 }
 
-/// Tries the flaky tests, and the failures that no change explains.
+/// Tries the flaky tests, the failures that no change explains, and the `named` tests.
 pub fn confirm(
     knowledge: &Knowledge,
     histories: &[History],
     findings: &Findings,
+    named: &[&String],
     times: u16,
 ) -> Result<Vec<Confirmation>> {
     let is_flaky = |name: &String| findings.flaky.iter().any(|it| it.name == *name);
-    let failures =
-        findings.failures.iter().filter(|it| it.changed.is_none() && !is_flaky(&it.name));
+    let failures = findings.failures.iter().filter(|it| it.changed.is_none()).map(|it| &it.name);
+    let others = failures.filter(|name| !named.contains(name)).chain(named.iter().copied());
     let flaky = findings.flaky.iter().map(|it| (&it.name, &it.suspects[..]));
     let (entries, mut confirmations) = (journal::read(knowledge.project), Vec::new());
-    for (name, suspects) in flaky.chain(failures.map(|it| (&it.name, &[][..]))) {
+    for (name, suspects) in flaky.chain(others.filter(|it| !is_flaky(it)).map(|it| (it, &[][..]))) {
         let plan =
             knowledge.plans.iter().find(|plan| plan.decisions().iter().any(|it| it.0 == name));
         let entry = plan.and_then(|plan| entries.iter().find(|entry| entry.name == plan.name));
-        let mut after = flaky::forerunners(histories, name);
+        let mut after = flaky::forerunners(histories, name, Outcome::Failed);
         if !suspects.is_empty() {
             let later =
                 suspects.iter().filter(|it| !after.contains(it)).cloned().collect::<Vec<_>>();
@@ -109,8 +110,12 @@ pub fn confirm(
             None => Ok(Tally::default()),
         };
         say(format_args!("running {} again", printable(name)));
-        let (alone, in_order) =
-            (tally(&[])?, if after.is_empty() { Tally::default() } else { tally(&after)? });
+        let alone = tally(&[])?;
+        if suspects.is_empty() && alone.passed == 0 {
+            // It may need what came before its passes.
+            after = flaky::forerunners(histories, name, Outcome::Passed);
+        }
+        let in_order = if after.is_empty() { Tally::default() } else { tally(&after)? };
         let is_mixed = |it: &Tally| it.passed > 0 && it.failed > 0;
         let verdict = match (alone.passed + in_order.passed, alone.failed + in_order.failed) {
             (0, 0) => "not-run",

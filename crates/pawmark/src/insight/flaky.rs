@@ -53,7 +53,10 @@ pub fn flaky(project: &Project, arguments: Flaky, json: bool) -> Result<ExitCode
     };
     findings.flaky.retain(|it| counts(&it.name));
     findings.failures.retain(|it| counts(&it.name));
-    let confirm = || confirm::confirm(&knowledge, &histories, &findings, arguments.times);
+    let named = histories.iter().map(|it| &it.test);
+    let named: Vec<&String> =
+        named.filter(|it| !arguments.tests.is_empty() && counts(it)).collect();
+    let confirm = || confirm::confirm(&knowledge, &histories, &findings, &named, arguments.times);
     let answer = Answer { confirmations: arguments.confirm.then(confirm).transpose()?, findings };
     report::print(json, &answer, || lines(&answer))?;
     let has_failed = answer.confirmations.iter().flatten().any(Confirmation::has_failed);

@@ -5,13 +5,13 @@ use std::fmt;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 use pawmark_core::text;
 use pawmark_engine::project::Project;
 use pawmark_insight::gaps::{Function, Uses};
 use pawmark_insight::kinds;
-use pawmark_source::{Family, Listed};
+use pawmark_source::{Family, Listed, Sources};
 use pawmark_world::Ignored;
 use serde::Serialize;
 
@@ -42,7 +42,7 @@ pub struct Gaps {
     pub fail: Vec<Kind>,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Kind {
     Changes,
     Fixtures,
@@ -83,6 +83,10 @@ impl fmt::Display for Gap {
 }
 
 pub fn gaps(project: &Project, arguments: Gaps, json: bool) -> Result<ExitCode> {
+    ensure!(
+        arguments.production.is_some() || !arguments.fail.contains(&Kind::Production),
+        "--fail production needs the reports of a production run; give them with --production"
+    );
     let mut knowledge = Knowledge::load(project)?;
     let gathered = gather(&mut knowledge)?;
     let found = find(&mut knowledge, &gathered, &arguments)?;
@@ -120,7 +124,7 @@ pub fn find(knowledge: &mut Knowledge, gathered: &Gathered, arguments: &Gaps) ->
 
     let mut found = Found { since, ..Found::default() };
     for path in &changed {
-        let gaps = in_changed_file(path, &usage.by_tests[path], &old.list(path), &new.list(path));
+        let gaps = in_changed_file(path, &usage.by_tests[path], &old, &new);
         if !gaps.is_empty() && is_for_the_build(path) && usage.by_commands.contains(path) {
             found.built.push(path.clone());
         } else {
@@ -145,7 +149,9 @@ fn functions(listed: &[Listed]) -> Vec<Function> {
     listed.iter().map(|it| Function { name: it.name.clone(), span: it.span.clone() }).collect()
 }
 
-fn in_changed_file(path: &str, uses: &Uses, old: &[Listed], new: &[Listed]) -> Vec<Gap> {
+fn in_changed_file(path: &str, uses: &Uses, old: &Sources, new: &Sources) -> Vec<Gap> {
+    let has_new_top = old.top_level(path) != new.top_level(path);
+    let (old, new) = (&old.list(path), &new.list(path));
     let all = functions(new);
     let changed = all.iter().zip(new).filter(|(_, it)| !it.is_among(old));
     let gaps =
@@ -153,7 +159,7 @@ fn in_changed_file(path: &str, uses: &Uses, old: &[Listed], new: &[Listed]) -> V
     match gaps.collect::<Vec<_>>() {
         none if none.is_empty()
             && !uses.has_used_the_file()
-            && !is_only_functions(uses, old, new) =>
+            && (has_new_top || !has_run_new_function(uses, old, new)) =>
         {
             vec![Gap::of(path, None)]
         }
@@ -161,8 +167,7 @@ fn in_changed_file(path: &str, uses: &Uses, old: &[Listed], new: &[Listed]) -> V
     }
 }
 
-/// A test that has run a function as it is now has loaded its file as it is now.
-fn is_only_functions(uses: &Uses, old: &[Listed], new: &[Listed]) -> bool {
+fn has_run_new_function(uses: &Uses, old: &[Listed], new: &[Listed]) -> bool {
     !uses.is_empty() && new.iter().any(|function| !function.is_among(old))
 }
 
