@@ -52,20 +52,20 @@ def compare(own: list[float], base: list[float]) -> tuple[float, float]:
     return math.erfc(z / math.sqrt(2)), wins / pairs
 
 
-def throughput(rounds: int, millis: int) -> None:
-    variants = sorted([*VARIANTS, *{(threads, 0.0) for threads, _ in VARIANTS}])
+def throughput(rounds: int, warm_up: int, millis: int, chosen: list[tuple[int, float]]) -> None:
+    variants = sorted([*chosen, *{(threads, 0.0) for threads, _ in chosen}])
     served, tests = defaultdict(list), Counter[tuple[int, float]]()
     for turn in range(rounds):
         first = turn % len(variants)
         for threads, chance in variants[first:] + variants[:first]:
-            words = ["Load", "throughput", str(threads), str(millis)]
+            words = ["Load", "throughput", str(threads), str(warm_up), str(millis)]
             out, verdicts = (
                 live(["--probability", str(chance)], words) if chance else (plain(words), [])
             )
             served[threads, chance].append(float(out))
             tests[threads, chance] += sum(it["verdict"] == "passed" for it in verdicts)
     print("| Threads | Probability | Tests run | Throughput | p | A12 |")
-    for threads, chance in VARIANTS:
+    for threads, chance in chosen:
         own, base = served[threads, chance], served[threads, 0.0]
         ratios = [one / other for one, other in zip(own, base)]
         spread = f"{statistics.median(ratios):.3f} ({min(ratios):.3f} to {max(ratios):.3f})"
@@ -107,6 +107,8 @@ def main() -> None:
     parser.add_argument("experiment", choices=["throughput", "costs", "safety"])
     parser.add_argument("--rounds", type=int, default=8)
     parser.add_argument("--millis", type=int, default=1500, help="of each run's measurement")
+    parser.add_argument("--warm-up", type=int, default=3000, help="milliseconds before that")
+    parser.add_argument("--only", nargs=2, type=float, action="append", help="threads, probability")
     parser.add_argument("--activations", type=int, default=10_000)
     parser.add_argument("--collector", default="G1", help="or Z")
     arguments = parser.parse_args()
@@ -119,7 +121,8 @@ def main() -> None:
         subprocess.run([PAWMARK, "invivo", "api"], check=True, stdout=subprocess.DEVNULL)
         subprocess.run(["javac", "-cp", "pawmark-invivo.jar", "-d", ".", *sources], check=True)
         if arguments.experiment == "throughput":
-            throughput(arguments.rounds, arguments.millis)
+            chosen = [(int(threads), chance) for threads, chance in arguments.only or VARIANTS]
+            throughput(arguments.rounds, arguments.warm_up, arguments.millis, chosen)
         elif arguments.experiment == "costs":
             costs()
         else:

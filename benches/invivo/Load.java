@@ -6,9 +6,6 @@ import pawmark.invivo.InVivo;
 
 /** The workloads of {@code benches/invivo_cost.py}. Each prints one number. */
 public final class Load {
-  /** The first test makes the JIT start over, and busy threads slow it down. */
-  private static final int WARM_UP_MILLIS = 3000;
-
   private static long step = 31;
   private static volatile long sink;
 
@@ -54,17 +51,20 @@ public final class Load {
     return number * 31 + 7;
   }
 
-  /** Takes {@code throughput THREADS MILLIS}, {@code pause} or {@code call}. */
+  /** Takes {@code throughput THREADS WARM_UP_MILLIS MILLIS}, {@code pause} or {@code call}. */
   public static void main(String[] words) throws InterruptedException {
     switch (words[0]) {
-      case "throughput" -> throughput(Integer.parseInt(words[1]), Integer.parseInt(words[2]));
+      case "throughput" -> throughput(words);
       case "pause" -> pause();
       default -> call();
     }
   }
 
   /** As in the paper, each thread computes, and now and then waits as if for a peer. */
-  private static void throughput(int threads, int millis) throws InterruptedException {
+  private static void throughput(String[] words) throws InterruptedException {
+    int threads = Integer.parseInt(words[1]);
+    int warmUpMillis = Integer.parseInt(words[2]);
+    int millis = Integer.parseInt(words[3]);
     LongAdder served = new LongAdder();
     for (int thread = 0; thread < threads; thread++) {
       Load cart = new Load(50);
@@ -78,7 +78,7 @@ public final class Load {
         }
       });
     }
-    Thread.sleep(WARM_UP_MILLIS);
+    Thread.sleep(warmUpMillis);
     long before = served.sum();
     long start = System.nanoTime();
     Thread.sleep(millis);
