@@ -213,6 +213,16 @@ def test_tests_run_as_the_user_and_without_privileges(nobodys, way, tracer):
     assert {path.lstat().st_uid for path in nobodys.scratch.rglob("*")} == {NOBODY}
 
 
+def test_a_read_only_store_costs_only_the_selection(nobodys):
+    nobodys.options = {"user": NOBODY, "group": NOBODY, "extra_groups": []}
+    nobodys.record("a")
+    nobodys.edit("chmod -R a-w .pawmark; echo > d")
+    for _ in range(2):
+        assert "check that you may write there" in nobodys.expect("a").err
+    nobodys.edit("chmod -R u+w .pawmark")
+    nobodys.record("a")
+
+
 def test_ptrace_says_when_it_is_in_the_way(project):
     project.tracer = "ptrace"
     assert "eBPF" in project.run("strace -o /dev/null true").err

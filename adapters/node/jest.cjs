@@ -89,7 +89,7 @@ function patchRunner(module, version) {
     const { createEmptyTestResult } = createRequire(module.filename)("@jest/test-result");
     for (const test of tests.filter((/** @type {any} */ it) => skipped.has(nameOf(it)))) {
       const title = skipped.leftOut.has(nameOf(test))
-        ? "left out by the budget, and still due"
+        ? "left out by the budget or the shard, and still due"
         : "unchanged since it last passed";
       for (const report of reporters)
         await report([test, skippedResult(createEmptyTestResult(), test, title)]);

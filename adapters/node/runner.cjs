@@ -69,7 +69,7 @@ class Skipped extends Set {
   /** @param {string[]} tests @param {{skip: number[], left_out: number[], order: number[]}} answer */
   constructor(tests, { skip, left_out, order }) {
     super(skip.map((position) => tests[position]));
-    /** These are due, but do not fit in the budget. */
+    /** These are due, but lie outside the budget or the shard. */
     this.leftOut = new Set(left_out.map((position) => tests[position]));
     this.ranks = new Map(order.map((position, rank) => [tests[position], rank]));
   }

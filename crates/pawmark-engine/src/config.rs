@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
+use std::time::Duration;
 
 use pawmark_core::digest::Digest;
 use serde::{Deserialize, Serialize};
@@ -46,6 +47,63 @@ pub struct Config {
     pub services: BTreeMap<String, Service>,
     pub clients: BTreeMap<String, Service>,
     pub invivo: pawmark_invivo::settings::Settings,
+    pub max_size: Size,
+    pub remote: Remote,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(
+    default,
+    deny_unknown_fields,
+    rename_all = "kebab-case",
+    expecting = "a table such as [remote] with url = \"s3://BUCKET\""
+)]
+pub struct Remote {
+    pub url: Option<pawmark_remote::Address>,
+    pub read_only: bool,
+    pub timeout: Option<Time>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Time(pub Duration);
+
+impl TryFrom<String> for Time {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        const DAY: Duration = Duration::from_secs(86_400);
+        pawmark_insight::budget::parse(&text).map(|time| Self(time.min(DAY)))
+    }
+}
+
+/// Of the records, in bytes.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Size(pub u64);
+
+impl Default for Size {
+    fn default() -> Self {
+        Self(1_000_000_000)
+    }
+}
+
+impl FromStr for Size {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let size = text.trim().parse::<bytesize::ByteSize>().ok().filter(|it| it.0 >= 100_000);
+        size.map(|it| Self(it.0))
+            .ok_or_else(|| "give a size from 100 kB up, as in 500MB or 2GiB".into())
+    }
+}
+
+impl TryFrom<String> for Size {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
 }
 
 /// Where the sources of a service or a client lie.
@@ -185,6 +243,10 @@ mod tests {
             ("\nignore = ['a[']", 2, "not a valid glob"),
             ("tracer =\u{a0}'auto'", 1, "replace U+00A0"),
             ("ignore = ['']", 1, "names no path"),
+            ("max-size = '500'", 1, "as in 500MB"),
+            ("remote = 's3://bucket'", 1, "[remote]"),
+            ("[remote]\nurl = 'ftp://host'", 2, "s3://BUCKET"),
+            ("[remote]\nreadonly = true", 2, "did you mean `read-only`?"),
         ] {
             let found = mistake(text);
             assert!(found.0 == line && found.1.contains(hint), "{text:?} gave {found:?}");

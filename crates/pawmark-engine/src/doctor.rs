@@ -5,6 +5,7 @@ use std::process::{Command, Stdio};
 
 use pawmark_core::event::Action;
 use pawmark_core::injection::AGENT_FILE;
+use pawmark_remote::Address;
 use pawmark_store::{FORMAT_VERSION, Store};
 use pawmark_trace::privilege::Privileges;
 use pawmark_trace::{Launch, StartError, Tracer, TracerKind, Unavailable};
@@ -13,7 +14,7 @@ use serde::Serialize;
 
 use crate::project::{self, Project};
 use crate::run::tracer_name;
-use crate::{config, inject, shims};
+use crate::{config, inject, sharing, shims};
 
 #[derive(Debug, Serialize)]
 pub struct Check {
@@ -63,6 +64,8 @@ pub fn diagnose(project: Result<Project, project::Error>, privileges: &Privilege
                 check("jvm", jvm(&project)),
                 check("shims", shims(&project)),
             ]);
+            let address = project.sharing.address.as_ref();
+            checks.extend(address.map(|address| check("remote", remote(&project, address))));
         }
         Err(error) => {
             ok = false;
@@ -95,6 +98,16 @@ fn trace_a_shell(tracer: Box<dyn Tracer>) -> Result<String, Unavailable> {
     let silent =
         || broken("it starts, but reports nothing", "Use the other tracer, with --tracer.");
     is_seen.then(|| "traced a test program".into()).ok_or_else(silent)
+}
+
+fn remote(project: &Project, address: &Address) -> Result<String, Unavailable> {
+    let packs = sharing::open(project, address).and_then(|it| pawmark_remote::count_packs(&it));
+    let mode = if project.sharing.is_read_only { ", read-only" } else { "" };
+    let fix = "Until that is mended, runs use their own records alone.";
+    match packs {
+        Ok(count) => Ok(format!("{address}{mode}; packs: {count}")),
+        Err(error) => Err(broken(format!("{address}: {error}"), fix)),
+    }
 }
 
 fn records(project: &Project) -> Result<String, Unavailable> {

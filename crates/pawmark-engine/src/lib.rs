@@ -4,8 +4,11 @@ mod adapters;
 mod caches;
 mod channel;
 pub mod config;
+mod coverage;
 pub mod doctor;
+pub mod fates;
 mod feed;
+mod found;
 mod hints;
 mod inject;
 pub mod inspect;
@@ -22,11 +25,15 @@ pub mod project;
 mod protocol;
 pub mod run;
 mod session;
+pub mod shadow;
+mod sharding;
+pub mod sharing;
 pub mod shims;
 mod signals;
 mod solo;
 pub mod steering;
 pub mod summary;
+pub mod upkeep;
 
 use std::io::Write;
 

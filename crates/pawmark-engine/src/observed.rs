@@ -36,7 +36,7 @@ impl Observed {
             return;
         }
         tests.iter_mut().for_each(|(_, footprint)| footprint.outcome = Outcome::Unfinished);
-        if self.selections.iter().any(|it| !it.course.left_out.is_empty()) {
+        if self.selections.iter().any(|it| it.course.absent().next().is_some()) {
             say(
                 "the command failed although no test did; it may need the tests that were left out",
             );
@@ -58,7 +58,7 @@ impl Observed {
         let (mut doubts, mut moved) = (FxHashMap::default(), FxHashMap::default());
         for Selection { discovery, decisions, course, .. } in &self.selections {
             let all = || discovery.tests.iter().zip(decisions);
-            let is_steered = !course.order.is_empty();
+            let is_steered = !course.order.is_empty() || !course.elsewhere.is_empty();
             for (test, decision) in all().filter(|(_, it)| it.standing != Standing::Clear) {
                 let Some((failure, pass)) = moment(decision).zip(passes.get(test)) else {
                     continue;
@@ -121,6 +121,10 @@ impl Observed {
             selection.course.left_out.iter().map(|at| &selection.discovery.tests[*at])
         });
         let left_out = left_out.filter(|test| !ran.contains(test)).cloned().collect();
-        Summary { failed, ..Summary::of(taken) }.leaving_out(left_out)
+        let elsewhere = self.selections.iter().flat_map(|selection| {
+            selection.course.elsewhere.iter().map(|at| &selection.discovery.tests[*at])
+        });
+        let other_shards = elsewhere.filter(|test| !ran.contains(test)).count();
+        Summary { failed, other_shards, ..Summary::of(taken) }.leaving_out(left_out)
     }
 }

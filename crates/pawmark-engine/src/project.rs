@@ -16,6 +16,7 @@ use pawmark_world::{Files, Ignored};
 use crate::config::{self, Config, Granularity};
 use crate::invocation::{Environment, Mode};
 use crate::say;
+use crate::sharing::Sharing;
 
 pub struct Project {
     pub root: PathBuf,
@@ -24,6 +25,7 @@ pub struct Project {
     pub roots: Roots,
     pub config: Config,
     pub environment: Environment,
+    pub sharing: Sharing,
     umask: u32,
 }
 
@@ -33,6 +35,8 @@ pub enum Error {
     Folder(io::Error),
     #[error(transparent)]
     Config(#[from] config::Error),
+    #[error("{0}")]
+    Variable(String),
 }
 
 impl Project {
@@ -47,7 +51,8 @@ impl Project {
             named("HOME"),
         );
         let config = Config::load(&root.join(config::FILE_NAME))?;
-        Ok(Self { root: root.into(), folder, roots, config, environment, umask: umask() })
+        let sharing = Sharing::new(&config, &environment, root).map_err(Error::Variable)?;
+        Ok(Self { root: root.into(), folder, roots, config, environment, sharing, umask: umask() })
     }
 
     pub fn records_folder(&self) -> PathBuf {

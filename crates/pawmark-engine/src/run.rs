@@ -12,7 +12,8 @@ use pawmark_core::input::{Input, Key, State};
 use pawmark_core::peer::Peers;
 use pawmark_core::selection::{self, Decision, Reason, World};
 use pawmark_core::text;
-use pawmark_store::Store;
+use pawmark_insight::shard::Shard;
+use pawmark_store::{Origin, Store};
 use pawmark_trace::privilege::Privileges;
 use pawmark_trace::{Launch, StartError, Trace, TracerKind, Unavailable};
 use pawmark_world::Files;
@@ -20,21 +21,27 @@ use rustc_hash::FxHashSet;
 
 use crate::adapters::Adapters;
 use crate::config::{Granularity, TracerChoice};
+use crate::fates::{self, Fate};
 use crate::invocation::Invocation;
 use crate::observed::Observed;
 use crate::plan::{Planner, command_context};
 use crate::project::{Project, real};
 use crate::protocol::Server;
 use crate::session::{Selection, Session};
+use crate::shadow::{self, Shadow};
+use crate::sharding::Sharding;
 use crate::signals::Relay;
 use crate::steering::{Steering, Wish};
 use crate::summary::{self, Summary};
-use crate::{caches, hints, inject, process, say, shims};
+use crate::{caches, coverage, hints, inject, process, say, sharing, shims, upkeep};
 
 pub struct Options {
     pub all: bool,
     pub tracer: Option<TracerChoice>,
     pub wish: Wish,
+    pub shard: Option<Shard>,
+    pub is_shadow: bool,
+    pub lists_fates: bool,
 }
 
 pub struct Finished {
@@ -43,11 +50,13 @@ pub struct Finished {
     pub summary: Option<Summary>,
     /// Of the tests in a trial.
     pub outcomes: Vec<(String, Outcome)>,
+    /// If they were asked for.
+    pub fates: Vec<Fate>,
 }
 
 impl Finished {
     pub fn new(status: ExitStatus, summary: Option<Summary>) -> Self {
-        Self { status, summary, outcomes: Vec::new() }
+        Self { status, summary, outcomes: Vec::new(), fates: Vec::new() }
     }
 }
 
@@ -104,16 +113,23 @@ impl<'run> Run<'run> {
 
     fn go(mut self, options: &Options, privileges: &Privileges) -> Result<Finished, Untraced> {
         let project = self.project;
+        let is_trial = matches!(options.wish, Wish::Trial(_));
+        if !is_trial {
+            sharing::pull_before_run(project, &mut self.store);
+        }
         let mut planner = Planner { project, store: &self.store, world: &mut self.files };
         let mut plan = planner.plan_briefly(&self.name, &self.context);
         if self.store.is_damaged() {
             self.store = project.replace_store().map_err(|error| unusable(project, &error))?;
             plan.command = Decision::runs(Reason::Unreadable);
         }
-        if plan.skips_everything() && !options.all {
-            self.files.save_hashes();
+        let is_needless = plan.skips_everything();
+        if is_needless && !options.all && !options.is_shadow {
             let summary = Summary::of(plan.decisions().into_iter().map(|(_, decision)| decision));
-            return Ok(Finished::new(ExitStatus::default(), Some(summary)));
+            let tests = plan.decisions().into_iter().filter(|_| options.lists_fates);
+            let fates = tests.map(|(name, _)| Fate::unaffected(name)).collect();
+            self.close();
+            return Ok(Finished { fates, ..Finished::new(ExitStatus::default(), Some(summary)) });
         }
         let why_all = if options.all {
             Some("--all was given")
@@ -121,7 +137,10 @@ impl<'run> Run<'run> {
             plan.missed_its_tests.then_some("the command failed while tests were skipped")
         };
         let forced = why_all.map(|why| Reason::Forced { why: why.into() });
-        let own = Decision { reason: forced.clone().or(plan.command.reason), ..plan.command };
+        let mut own = Decision { reason: forced.clone().or(plan.command.reason), ..plan.command };
+        if options.is_shadow {
+            shadow::overrule(std::slice::from_mut(&mut own));
+        }
         drop(plan.tests);
         let mut steering = Steering::new(options.wish.clone());
         if steering.has_budget() {
@@ -162,6 +181,8 @@ impl<'run> Run<'run> {
             forced,
             mode: self.invocation.mode,
             steering,
+            sharding: options.shard.map(|shard| Sharding::new(project, shard)),
+            is_shadow: options.is_shadow,
             selections: Vec::new(),
             due: Default::default(),
             is_answerable: true,
@@ -183,14 +204,19 @@ impl<'run> Run<'run> {
             say(shims::GO_USED_ITS_CACHE);
             is_answerable = false;
         }
+        let sign_of_coverage = coverage::sign(&attribution, self.invocation);
         let recording = self.recording(attribution, declared, status, duration);
-        if let Wish::Trial(_) = options.wish {
+        if is_trial {
             let own = selections.is_empty().then_some((self.name, recording.command.outcome));
             let tests = recording.tests.into_iter().map(|(test, it)| (test, it.outcome));
-            return Ok(Finished { status, summary: None, outcomes: tests.chain(own).collect() });
+            let outcomes = tests.chain(own).collect();
+            return Ok(Finished { outcomes, ..Finished::new(status, None) });
         }
         let mut observed =
             Observed { status, recording, selections, is_answerable, missed_its_tests: false };
+        let fates = options.lists_fates.then(|| fates::list(&observed, &self.name, &own));
+        let shadow = (options.is_shadow && !relay.was_signalled)
+            .then(|| Shadow::of(&observed, &self.name, is_needless));
         if !relay.was_signalled {
             observed.doubt_blameless_failure();
         }
@@ -198,8 +224,13 @@ impl<'run> Run<'run> {
         let summary = Summary {
             started: true,
             tracer: Some(tracer_name(tracer).into()),
+            shadow,
             ..observed.summary(&own)
         };
+        let missing = summary.skipped + summary.left_out + summary.other_shards;
+        if let Some(sign) = sign_of_coverage.filter(|_| missing > 0) {
+            say(coverage::warning(&sign, missing));
+        }
         let is_steered = |it: &Selection| it.can_order && !it.course.order.is_empty();
         if matches!(options.wish, Wish::Ordered(_))
             && summary.ran > 1
@@ -208,7 +239,15 @@ impl<'run> Run<'run> {
             say("this runner cannot be given an order, so its tests ran in its own");
         }
         self.save(&observed);
-        Ok(Finished::new(status, Some(summary)))
+        drop((observed, relay));
+        self.close();
+        Ok(Finished { fates: fates.unwrap_or_default(), ..Finished::new(status, Some(summary)) })
+    }
+
+    fn close(mut self) {
+        self.files.save_hashes();
+        sharing::push_after_run(self.project, &mut self.store);
+        upkeep::keep_limit(self.project, &mut self.store);
     }
 
     fn settings(&self, server: &Server, adapters: &Adapters) -> Settings {
@@ -269,7 +308,7 @@ impl<'run> Run<'run> {
         attribution.finish(&ending, &mut self.files)
     }
 
-    fn save(mut self, observed: &Observed) {
+    fn save(&mut self, observed: &Observed) {
         let discoveries: Vec<Discovery> =
             observed.selections.iter().map(|selection| selection.discovery.clone()).collect();
         let found: FxHashSet<&String> = discoveries.iter().flat_map(|it| &it.tests).collect();
@@ -281,6 +320,7 @@ impl<'run> Run<'run> {
             is_answerable: observed.is_answerable && are_all_known,
             missed_its_tests: observed.missed_its_tests,
             time: self.start,
+            origin: if self.project.sharing.is_read_only { Origin::Private } else { Origin::Own },
         };
         let first_try = if self.store.is_damaged() {
             Err(pawmark_store::Error::Damaged)
@@ -303,7 +343,6 @@ impl<'run> Run<'run> {
                 say(format_args!("this run was not recorded: {}", unusable(self.project, &error).0))
             }
         }
-        self.files.save_hashes();
     }
 
     /// A test may write a file that it did not write before, and that a skipped test reads.

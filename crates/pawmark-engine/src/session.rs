@@ -16,12 +16,14 @@ use pawmark_world::Files;
 use rustc_hash::FxHashMap;
 use rustix::event::{PollFd, PollFlags, poll};
 
+use crate::found::Found;
 use crate::invocation::Mode;
 use crate::project::Project;
 use crate::protocol::{Plan, Request, Server};
-use crate::say;
+use crate::sharding::Sharding;
 use crate::signals::Relay;
-use crate::steering::{Course, Found, Steering, Wish};
+use crate::steering::{Course, Steering, Wish};
+use crate::{say, shadow};
 
 /// The tests that one runner found, and what was decided for each.
 pub struct Selection {
@@ -29,6 +31,8 @@ pub struct Selection {
     pub discovery: Discovery,
     pub decisions: Vec<Decision>,
     pub course: Course,
+    /// The positions of those that run only because of `--shadow`.
+    pub spared: Vec<usize>,
     /// Its adapter can change the order of its tests.
     pub can_order: bool,
 }
@@ -42,6 +46,8 @@ pub struct Session<'run> {
     pub forced: Option<Reason>,
     pub mode: Mode,
     pub steering: Steering,
+    pub sharding: Option<Sharding<'run>>,
+    pub is_shadow: bool,
     pub selections: Vec<Selection>,
     /// By launch and name: why a test was told to run.
     pub due: FxHashMap<(Digest, String), Reason>,
@@ -119,7 +125,8 @@ impl Session<'_> {
             self.is_answerable &= all.is_none();
             let (needs_all, can_order) = (all.is_some(), nests.is_some());
             let forced = self.forced.clone().or(all.map(|why| Reason::Forced { why }));
-            let (decisions, changes) = self.select(&discovery, forced);
+            let (mut decisions, changes) = self.select(&discovery, forced);
+            let spared = if self.is_shadow { shadow::overrule(&mut decisions) } else { Vec::new() };
             let nests = &nests.unwrap_or_default();
             let found = Found {
                 discovery: &discovery,
@@ -128,19 +135,26 @@ impl Session<'_> {
                 nests,
                 needs_all,
             };
-            let course = self.steering.steer(&found, self.store);
-            self.selections.push(Selection { group, discovery, decisions, course, can_order });
+            let elsewhere = self.sharding.as_mut().map(|it| it.others(&found)).unwrap_or_default();
+            let course = self.steering.steer(&found, elsewhere, self.store);
+            self.selections.push(Selection {
+                group,
+                discovery,
+                decisions,
+                course,
+                spared,
+                can_order,
+            });
             self.selections.len() - 1
         });
-        let Selection { decisions, course: Course { order, left_out }, can_order, .. } =
-            &self.selections[position];
+        let Selection { decisions, course, can_order, .. } = &self.selections[position];
         let unaffected = (0..decisions.len()).filter(|at| decisions[*at].is_skip());
-        let skip = unaffected.chain(left_out.iter().copied()).collect();
+        let skip = unaffected.chain(course.absent()).collect();
         // A script that can be divided has no error that only its compiler would find.
         let sources = self.files.compared.iter().filter(|path| Dialect::of(path).is_none());
         let sources = sources.filter_map(|path| String::from_utf8(path.clone()).ok());
-        let (order, left_out) =
-            (if *can_order { order.clone() } else { Vec::new() }, left_out.clone());
+        let order = if *can_order { course.order.clone() } else { Vec::new() };
+        let left_out = course.absent().collect();
         Answer { recording: true, skip, left_out, order, sources: sources.collect() }
     }
 

@@ -20,7 +20,7 @@ pub fn run(
     let name = question.tests[0].clone();
     let answer = channel.ask(question);
     if !answer.left_out.is_empty() {
-        return Err("left out by the budget, and still due");
+        return Err("left out by the budget or the shard, and still due");
     } else if !answer.skip.is_empty() {
         return Err("skipped, since nothing that it touched has changed");
     }

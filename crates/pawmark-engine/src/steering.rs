@@ -3,14 +3,14 @@
 use std::hash::BuildHasher;
 use std::time::Duration;
 
-use pawmark_core::footprint::{Discovery, Moment, Outcome};
-use pawmark_core::path::Root;
-use pawmark_core::selection::{Changes, Decision, Difference, Reason, Standing};
+use pawmark_core::footprint::{Discovery, Outcome};
+use pawmark_core::selection::{Decision, Reason, Standing};
 use pawmark_insight::budget;
-use pawmark_insight::order::{self, Candidate, Sets};
+use pawmark_insight::order::{self, Candidate};
 use pawmark_store::Store;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
+use crate::found::Found;
 use crate::plan::Plan;
 
 /// A failure is recent for so many runs of its test.
@@ -32,7 +32,17 @@ pub enum Wish {
 pub struct Course {
     /// Empty for the runner's own.
     pub order: Vec<usize>,
+    /// By the budget.
     pub left_out: Vec<usize>,
+    /// Other shards run these.
+    pub elsewhere: Vec<usize>,
+}
+
+impl Course {
+    /// The due tests that do not run here.
+    pub fn absent(&self) -> impl Iterator<Item = usize> {
+        self.left_out.iter().chain(&self.elsewhere).copied()
+    }
 }
 
 pub struct Steering {
@@ -44,16 +54,6 @@ pub struct Steering {
     /// A runner that tries a test again asks for it again.
     admitted: FxHashSet<String>,
     usual_seconds: Option<f64>,
-}
-
-/// The tests that a runner found.
-pub struct Found<'run> {
-    pub discovery: &'run Discovery,
-    pub decisions: &'run [Decision],
-    pub changes: &'run [Changes],
-    pub nests: &'run [Vec<usize>],
-    /// The runner would fail without some of them.
-    pub needs_all: bool,
 }
 
 impl Steering {
@@ -73,19 +73,29 @@ impl Steering {
     /// Takes what the command would do if it found the tests that it found last time.
     pub fn foresee(&mut self, plan: Plan, store: &Store) {
         let (tests, decisions): (Vec<String>, Vec<Decision>) = plan.tests.into_iter().unzip();
-        self.usual_seconds = (!tests.is_empty()).then(|| usual_seconds(&decisions));
         let discovery = Discovery { tests, ..Discovery::default() };
         let (decisions, changes) = (&decisions, &plan.changes);
         let found =
             Found { discovery: &discovery, decisions, changes, nests: &[], needs_all: false };
+        self.usual_seconds = (!decisions.is_empty()).then(|| found.usual_seconds());
         let (ranked, seconds) = self.rank(&found, store);
-        let sets = sets(&found).gather(&ranked);
+        let sets = found.sets().gather(&ranked);
         let chosen = budget::fit(sets, |at| seconds[at], &mut self.room.clone());
         self.reserved =
             chosen.iter().map(|at| (discovery.tests[*at].clone(), seconds[*at])).collect();
     }
 
-    pub fn steer(&mut self, found: &Found, store: &Store) -> Course {
+    /// `elsewhere` are the due tests that other shards run.
+    pub fn steer(&mut self, found: &Found, elsewhere: Vec<usize>, store: &Store) -> Course {
+        if matches!(self.wish, Wish::Usual) || elsewhere.is_empty() {
+            return Course { elsewhere, ..self.steer_all(found, store) };
+        }
+        let mut decisions = found.decisions.to_vec();
+        elsewhere.iter().for_each(|at| decisions[*at].reason = None);
+        Course { elsewhere, ..self.steer_all(&Found { decisions: &decisions, ..*found }, store) }
+    }
+
+    fn steer_all(&mut self, found: &Found, store: &Store) -> Course {
         let tests = &found.discovery.tests;
         let order: Vec<usize> = match &self.wish {
             Wish::Usual => return Course::default(),
@@ -96,16 +106,20 @@ impl Steering {
             Wish::Ordered(_) => {
                 let (mut ranked, seconds) = self.rank(found, store);
                 if self.has_budget() && !found.needs_all {
-                    let chosen = self.spend(found, sets(found).gather(&ranked), &seconds);
+                    let chosen = self.spend(found, found.sets().gather(&ranked), &seconds);
                     ranked.retain(|at| chosen.contains(at));
                 }
-                order::arrange(&ranked, sets(found), found.nests)
+                order::arrange(&ranked, found.sets(), found.nests)
             }
         };
         let taken: FxHashSet<&String> = order.iter().map(|at| &tests[*at]).collect();
         let is_left_out =
             |at: &usize| !found.decisions[*at].is_skip() && !taken.contains(&tests[*at]);
-        Course { left_out: (0..tests.len()).filter(is_left_out).collect(), order }
+        Course {
+            left_out: (0..tests.len()).filter(is_left_out).collect(),
+            order,
+            elsewhere: vec![],
+        }
     }
 
     fn spend(&mut self, found: &Found, sets: Vec<Vec<usize>>, seconds: &[f64]) -> FxHashSet<usize> {
@@ -130,9 +144,7 @@ impl Steering {
     /// The due tests with the best first, and the seconds of all.
     fn rank(&self, found: &Found, store: &Store) -> (Vec<usize>, Vec<f64>) {
         let Found { discovery, decisions, changes, .. } = found;
-        let usual = self.usual_seconds.unwrap_or_else(|| usual_seconds(decisions));
-        let seconds: Vec<f64> = decisions.iter().map(|it| seconds(it).unwrap_or(usual)).collect();
-        let due: Vec<usize> = (0..decisions.len()).filter(|at| !decisions[*at].is_skip()).collect();
+        let (due, seconds) = (found.due(), found.seconds(self.usual_seconds));
         let candidate = |at: &usize| {
             let (name, decision) = (&discovery.tests[*at], &decisions[*at]);
             let history = store.history(name).unwrap_or_default();
@@ -157,73 +169,8 @@ impl Steering {
     }
 }
 
-fn seconds(decision: &Decision) -> Option<f64> {
-    decision.footprint.as_ref().map(|footprint| footprint.duration.as_secs_f64())
-}
-
-fn usual_seconds(decisions: &[Decision]) -> f64 {
-    budget::usual_seconds(decisions.iter().filter_map(seconds))
-}
-
 /// The function of a test with parameters, and the class or the file of any other.
 fn family(test: &str) -> &str {
     let parts = test.split_once('[').or_else(|| test.rsplit_once("::")).or(test.split_once('#'));
     parts.map_or(test, |(before, _)| before)
-}
-
-/// The tests that run together and in the runner's order, or not at all.
-fn sets(Found { discovery, decisions, .. }: &Found) -> Sets {
-    let (mut sets, mut positions) = (Sets::new(decisions.len()), FxHashMap::default());
-    for (at, test) in discovery.tests.iter().enumerate() {
-        sets.join(at, *positions.entry(test).or_insert(at));
-    }
-    let pairs = discovery.together.iter().flat_map(|set| set.windows(2));
-    for pair in pairs.filter(|pair| pair[0].max(pair[1]) < decisions.len()) {
-        sets.join(pair[0], pair[1]);
-    }
-    for (at, decision) in decisions.iter().enumerate() {
-        let partner = match &decision.reason {
-            Some(Reason::Input { difference: Difference::Rewritten { test }, .. }) => Some(test),
-            Some(Reason::With { test }) => Some(test),
-            _ => None,
-        };
-        let companions = decision.footprint.iter().flat_map(|footprint| &footprint.companions);
-        for other in companions.chain(partner).filter_map(|name| positions.get(name)) {
-            sets.join(at, *other);
-        }
-    }
-    join_forerunners(decisions, &mut sets);
-    join_new_tests_to_writers(decisions, &mut sets);
-    sets
-}
-
-/// A test that failed goes first. If it passes there, it must pass after the earlier ones too.
-fn join_forerunners(decisions: &[Decision], sets: &mut Sets) {
-    let moments =
-        || (0..).zip(decisions).filter_map(|(at, it)| Some((at, it.footprint.as_ref()?.moment)));
-    let mut latest: FxHashMap<i64, (usize, Moment)> = FxHashMap::default();
-    for failure in moments().filter(|(at, _)| decisions[*at].standing == Standing::FailingInOrder) {
-        let known = latest.entry(failure.1.run).or_insert(failure);
-        *known = if known.1.precedes(failure.1) { failure } else { *known };
-    }
-    for (at, moment) in moments() {
-        if let Some((failing, _)) = latest.get(&moment.run).filter(|it| moment.precedes(it.1)) {
-            sets.join(at, *failing);
-        }
-    }
-}
-
-/// A test without a record may read any file in the project that an earlier one is about to write.
-fn join_new_tests_to_writers(decisions: &[Decision], sets: &mut Sets) {
-    let mut writers = Vec::new();
-    for (at, decision) in decisions.iter().enumerate().filter(|(_, it)| !it.is_skip()) {
-        match &decision.footprint {
-            Some(it) if it.writes.iter().any(|path| path.root == Root::Project) => writers.push(at),
-            Some(_) => {}
-            None => {
-                writers.iter().for_each(|writer| sets.join(at, *writer));
-                writers.truncate(1);
-            }
-        }
-    }
 }

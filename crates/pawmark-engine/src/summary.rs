@@ -6,6 +6,8 @@ use pawmark_core::selection::Decision;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use crate::shadow::Shadow;
+
 const LEADING_REASONS: usize = 3;
 const NAMED_TESTS: usize = 3;
 
@@ -29,6 +31,11 @@ pub struct Summary {
     pub left_out: usize,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub left_out_tests: Vec<String>,
+    /// The due tests that were left to them.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub other_shards: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shadow: Option<Shadow>,
     /// What the skipped tests took when they last ran.
     pub saved_seconds: f64,
     /// The most common first.
@@ -106,6 +113,9 @@ impl fmt::Display for Summary {
         if self.pruned > 0 {
             write!(out, " ({} of them pruned)", self.pruned)?;
         }
+        if self.other_shards > 0 {
+            write!(out, ", left {} to other shards", self.other_shards)?;
+        }
         if self.saved_seconds >= 0.05 {
             write!(out, ", saved {}", duration(self.saved_seconds))?;
         }
@@ -125,6 +135,6 @@ impl fmt::Display for Summary {
                 write!(out, "\n    and {} more, which --json names", self.left_out - NAMED_TESTS)?;
             }
         }
-        Ok(())
+        self.shadow.iter().try_for_each(|shadow| write!(out, "\n  {shadow}"))
     }
 }

@@ -8,4 +8,5 @@ pub mod gaps;
 pub mod kinds;
 pub mod minimize;
 pub mod order;
+pub mod shard;
 pub mod suite;

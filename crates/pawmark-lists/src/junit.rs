@@ -2,6 +2,7 @@
 
 use std::io;
 
+use pawmark_report::Time;
 use quick_xml::Writer;
 use quick_xml::escape::escape;
 use quick_xml::events::attributes::Attribute;
@@ -12,58 +13,90 @@ use crate::Row;
 use crate::export::timestamp;
 
 const SUITE: &str = "pawmark";
-const FAILURE: &str = "failure";
-const SKIPPED: &str = "skipped";
+
+pub struct Case<'test> {
+    pub class: &'test str,
+    pub name: &'test str,
+    pub seconds: f64,
+    /// With its message. `None` for a pass.
+    pub objection: Option<(Objection, String)>,
+    pub output: &'test str,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Objection {
+    Failure,
+    Error,
+    Skipped,
+}
+
+impl Objection {
+    fn element(self) -> &'static str {
+        match self {
+            Self::Failure => "failure",
+            Self::Error => "error",
+            Self::Skipped => "skipped",
+        }
+    }
+}
 
 pub fn junit(rows: &[Row]) -> Vec<u8> {
+    let cases: Vec<Case> = rows.iter().map(case).collect();
+    junit_of_cases(&cases, rows.iter().filter_map(|row| row.ended).max())
+}
+
+pub fn junit_of_cases(cases: &[Case], ended: Option<Time>) -> Vec<u8> {
     let mut writer = Writer::new_with_indent(Vec::new(), b' ', 2);
-    write_suite(&mut writer, rows).expect("memory takes all");
+    write_suite(&mut writer, cases, ended).expect("memory takes all");
     let mut bytes = writer.into_inner();
     bytes.push(b'\n');
     bytes
 }
 
-/// The element and the message for a test whose last run does not vouch for the code as it is.
-fn objection(row: &Row) -> Option<(&'static str, String)> {
+/// A test is skipped if its last run does not vouch for the code as it is.
+fn case<'test>(row: &Row<'test>) -> Case<'test> {
     let skipped = |word: &str| match row.reason {
-        "" => Some((SKIPPED, word.into())),
-        reason => Some((SKIPPED, format!("{word}: {reason}"))),
+        "" => Some((Objection::Skipped, word.into())),
+        reason => Some((Objection::Skipped, format!("{word}: {reason}"))),
     };
-    match row.passed {
+    let objection = match row.passed {
         Some(false) => {
-            Some((FAILURE, if row.note.is_empty() { "failed" } else { row.note }.into()))
+            Some((Objection::Failure, if row.note.is_empty() { "failed" } else { row.note }.into()))
         }
         _ if row.is_due => skipped("due"),
         _ if row.is_pruned => skipped("pruned"),
         None => skipped("not run"),
         Some(true) => None,
-    }
+    };
+    let is_skipped = matches!(objection, Some((Objection::Skipped, _)));
+    let seconds = row.seconds.filter(|_| !is_skipped).unwrap_or_default();
+    Case { class: SUITE, name: &row.test.name, seconds, objection, output: row.note }
 }
 
-fn write_suite(writer: &mut Writer<Vec<u8>>, rows: &[Row]) -> io::Result<()> {
-    let count =
-        |kind| rows.iter().filter_map(objection).filter(|it| it.0 == kind).count().to_string();
+fn write_suite(
+    writer: &mut Writer<Vec<u8>>,
+    cases: &[Case],
+    ended: Option<Time>,
+) -> io::Result<()> {
+    let objections = || cases.iter().filter_map(|case| case.objection.as_ref());
+    let count = |kind| objections().filter(|it| it.0 == kind).count().to_string();
     let totals = [
         attribute("name", SUITE),
-        attribute("tests", &rows.len().to_string()),
-        attribute("failures", &count(FAILURE)),
-        attribute("errors", "0"),
-        attribute(
-            "time",
-            &format!("{:.3}", rows.iter().map(seconds).fold(0.0, |sum, it| sum + it)),
-        ),
+        attribute("tests", &cases.len().to_string()),
+        attribute("failures", &count(Objection::Failure)),
+        attribute("errors", &count(Objection::Error)),
+        attribute("time", &format!("{:.3}", cases.iter().fold(0.0, |sum, it| sum + it.seconds))),
     ];
-    let latest = rows.iter().filter_map(|row| row.ended).max();
-    let latest = latest.map(|time| attribute("timestamp", &timestamp(time).replace(' ', "T")));
+    let ended = ended.map(|time| attribute("timestamp", &timestamp(time).replace(' ', "T")));
     writer.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
     writer.create_element("testsuites").with_attributes(totals.clone()).write_inner_content(
         |writer| {
             let suite = writer.create_element("testsuite").with_attributes(totals);
-            let suite =
-                suite.with_attribute(attribute(SKIPPED, &count(SKIPPED))).with_attributes(latest);
+            let skipped = attribute("skipped", &count(Objection::Skipped));
+            let suite = suite.with_attribute(skipped).with_attributes(ended);
             suite
                 .write_inner_content(|writer| {
-                    rows.iter().try_for_each(|row| write_case(writer, row))
+                    cases.iter().try_for_each(|case| write_case(writer, case))
                 })
                 .map(drop)
         },
@@ -71,32 +104,27 @@ fn write_suite(writer: &mut Writer<Vec<u8>>, rows: &[Row]) -> io::Result<()> {
     Ok(())
 }
 
-fn write_case(writer: &mut Writer<Vec<u8>>, row: &Row) -> io::Result<()> {
-    let case = writer.create_element("testcase").with_attributes([
-        attribute("name", &row.test.name),
-        attribute("classname", SUITE),
-        attribute("time", &format!("{:.3}", seconds(row))),
+fn write_case(writer: &mut Writer<Vec<u8>>, case: &Case) -> io::Result<()> {
+    let element = writer.create_element("testcase").with_attributes([
+        attribute("name", case.name),
+        attribute("classname", case.class),
+        attribute("time", &format!("{:.3}", case.seconds)),
     ]);
-    match objection(row) {
-        Some((kind, message)) => case.write_inner_content(|writer| {
+    match &case.objection {
+        Some((kind, message)) => element.write_inner_content(|writer| {
             writer
-                .create_element(kind)
-                .with_attribute(attribute("message", &message))
+                .create_element(kind.element())
+                .with_attribute(attribute("message", message))
                 .write_empty()
                 .map(drop)
         }),
-        None if row.note.is_empty() => case.write_empty(),
-        None => case.write_inner_content(|writer| {
-            let note = BytesText::from_escaped(escaped(row.note));
-            writer.create_element("system-out").write_text_content(note).map(drop)
+        None if case.output.is_empty() => element.write_empty(),
+        None => element.write_inner_content(|writer| {
+            let output = BytesText::from_escaped(escaped(case.output));
+            writer.create_element("system-out").write_text_content(output).map(drop)
         }),
     }
     .map(drop)
-}
-
-fn seconds(row: &Row) -> f64 {
-    let is_skipped = objection(row).is_some_and(|(kind, _)| kind == SKIPPED);
-    row.seconds.filter(|_| !is_skipped).unwrap_or_default()
 }
 
 fn attribute(name: &'static str, value: &str) -> Attribute<'static> {

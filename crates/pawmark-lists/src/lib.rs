@@ -14,7 +14,7 @@ mod workbook;
 use pawmark_report::{Test, Time};
 
 pub use self::export::csv;
-pub use self::junit::junit;
+pub use self::junit::{Case, Objection, junit, junit_of_cases};
 
 const MAX_FILE_BYTES: usize = 16 << 20;
 

@@ -9,7 +9,7 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 use pawmark_report::Revision;
 
 /// A hook sets these for its own repository.
-const FOREIGN_VARIABLES: [&str; 3] = ["GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE"];
+pub const FOREIGN_VARIABLES: [&str; 3] = ["GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE"];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Checkout {
@@ -24,14 +24,15 @@ pub struct Blobs {
     answers: BufReader<ChildStdout>,
 }
 
-fn git(folder: &Path) -> Command {
+pub fn git(folder: &Path) -> Command {
     let mut command = Command::new("git");
     FOREIGN_VARIABLES.iter().for_each(|name| _ = command.env_remove(name));
     command.current_dir(folder).env("GIT_OPTIONAL_LOCKS", "0").stdin(Stdio::null());
     command
 }
 
-fn output(command: &mut Command) -> Result<String, String> {
+/// What it printed, or else its complaint.
+pub fn output(command: &mut Command) -> Result<String, String> {
     let done = command.output().map_err(|error| format!("cannot run git: {error}"))?;
     let text = |bytes| String::from_utf8_lossy(bytes).trim_end_matches('\n').to_string();
     if done.status.success() { Ok(text(&done.stdout)) } else { Err(text(&done.stderr)) }

@@ -1,8 +1,13 @@
 //! Footprints in SQLite. `docs/architecture.md` describes the format.
 
 mod documents;
+mod merging;
+pub mod pack;
+mod packing;
 mod read;
+mod remotes;
 mod schema;
+mod upkeep;
 mod write;
 
 use std::cell::Cell;
@@ -13,7 +18,10 @@ use std::{fs, io};
 use rusqlite::{Connection, ErrorCode};
 
 pub use self::documents::Documents;
+pub use self::merging::Merged;
+pub use self::remotes::Mark;
 pub use self::schema::FORMAT_VERSION;
+pub use self::upkeep::Trimmed;
 pub use self::write::Command;
 
 const FILE_NAME: &str = "records.db";
@@ -50,6 +58,15 @@ impl From<rusqlite::Error> for Error {
             _ => Error::Database(error),
         }
     }
+}
+
+/// Where a record was made. The numbers are stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    Own = 0,
+    Pulled = 1,
+    /// Here, in a run that may not push. No later run pushes it either.
+    Private = 2,
 }
 
 pub struct Store {

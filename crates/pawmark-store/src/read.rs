@@ -8,7 +8,7 @@ use pawmark_core::input::Input;
 use rusqlite::{Connection, Params, Row};
 use serde::de::DeserializeOwned;
 
-use crate::{Error, Store};
+use crate::{Error, Origin, Store};
 
 /// Runs a query whose columns are a hash and a body.
 pub fn bodies<T: DeserializeOwned>(
@@ -25,12 +25,18 @@ pub fn bodies<T: DeserializeOwned>(
     Ok(found)
 }
 
-fn body<T: DeserializeOwned>(row: &Row) -> Result<T, Error> {
+pub fn body<T: DeserializeOwned>(row: &Row) -> Result<T, Error> {
     let body = row.get_ref(1)?.as_blob().map_err(|_| Error::Damaged)?;
     if Digest::of(body) != Digest(row.get(0)?) {
         return Err(Error::Damaged);
     }
     postcard::from_bytes(body).map_err(|_| Error::Damaged)
+}
+
+/// Reads a row whose columns are a footprint's hash, body and conduct.
+pub fn with_conduct(row: &Row) -> Result<Footprint, Error> {
+    let conduct = row.get_ref(2)?.as_blob().ok().and_then(|it| postcard::from_bytes(it).ok());
+    Ok(Footprint { conduct: conduct.unwrap_or_default(), ..body(row)? })
 }
 
 impl Store {
@@ -50,27 +56,27 @@ impl Store {
 
     /// A test's footprints with their conduct, newest first.
     pub fn history(&self, test: &str) -> Option<Vec<Footprint>> {
-        let query = "SELECT hash, body, conduct FROM footprints WHERE test = ? ORDER BY id DESC";
-        let footprint = |row: &Row| {
-            let conduct =
-                row.get_ref(2)?.as_blob().ok().and_then(|it| postcard::from_bytes(it).ok());
-            Ok::<_, Error>(Footprint { conduct: conduct.unwrap_or_default(), ..body(row)? })
-        };
+        let query =
+            "SELECT hash, body, conduct FROM footprints WHERE test = ? ORDER BY time DESC, id DESC";
         let mut statement = self.connection.prepare_cached(query).ok()?;
-        statement.query_and_then([test], footprint).ok()?.map(Result::ok).collect()
+        statement.query_and_then([test], with_conduct).ok()?.map(Result::ok).collect()
     }
 
     /// The runs of one command, newest first.
     pub fn command_records(&self, launch: Digest) -> Option<Vec<CommandRecord>> {
-        self.read("SELECT hash, body FROM commands WHERE launch = ? ORDER BY id DESC", [launch.0])
+        let query = "SELECT hash, body FROM commands WHERE launch = ? ORDER BY time DESC, id DESC";
+        self.read(query, [launch.0])
     }
 
-    /// The latest run of each command, newest first.
+    /// The latest run of each command: those of this machine first, and of these the newest.
     pub fn commands(&self) -> Option<Vec<CommandRecord>> {
         self.read(
-            "SELECT hash, body FROM commands
-             WHERE id IN (SELECT max(id) FROM commands GROUP BY launch) ORDER BY time DESC, id DESC",
-            [],
+            "SELECT hash, body FROM (
+                 SELECT *, row_number() OVER (
+                     PARTITION BY launch ORDER BY origin = ?1, time DESC, id DESC) AS age
+                 FROM commands)
+             WHERE age = 1 ORDER BY origin = ?1, time DESC, id DESC",
+            [Origin::Pulled as u8],
         )
     }
 
@@ -85,6 +91,11 @@ impl Store {
         Ok(self.connection.query_row(query, [], |row| row.get::<_, i64>(0))? as usize)
     }
 
+    /// Those of all footprints.
+    pub fn inputs(&self) -> Option<Vec<Input>> {
+        self.read("SELECT hash, body FROM inputs", [])
+    }
+
     pub fn discovery(&self, id: DiscoveryId) -> Option<Discovery> {
         self.read("SELECT hash, body FROM discoveries WHERE id = ?", [id.0 as i64])?.pop()
     }
@@ -92,7 +103,8 @@ impl Store {
 
 impl Archive for Store {
     fn footprints(&self, test: &str) -> Option<Vec<Footprint>> {
-        self.read("SELECT hash, body FROM footprints WHERE test = ? ORDER BY id DESC", [test])
+        let query = "SELECT hash, body FROM footprints WHERE test = ? ORDER BY time DESC, id DESC";
+        self.read(query, [test])
     }
 
     fn scope(&self, id: ScopeId) -> Option<Scope> {

@@ -34,6 +34,19 @@ const MIGRATIONS: &[&str] = &[
     -- It decides nothing, and so has no hash. Null for the default.
     ALTER TABLE footprints ADD COLUMN conduct BLOB;
 ",
+    "
+    -- Records of other machines arrive in any order, so time ranks them, and no longer the id.
+    UPDATE footprints SET time = latest FROM (
+        SELECT id AS own, max(time) OVER (ORDER BY id) AS latest FROM footprints) WHERE id = own;
+    UPDATE commands SET time = latest FROM (
+        SELECT id AS own, max(time) OVER (ORDER BY id) AS latest FROM commands) WHERE id = own;
+    ALTER TABLE upkeep ADD COLUMN clock INTEGER NOT NULL DEFAULT 0;
+    UPDATE upkeep SET clock = (SELECT coalesce(max(time), 0) FROM commands);
+    ALTER TABLE footprints ADD COLUMN origin INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE commands ADD COLUMN origin INTEGER NOT NULL DEFAULT 0;
+    CREATE TABLE packs (remote BLOB NOT NULL, name TEXT NOT NULL, PRIMARY KEY (remote, name));
+    CREATE TABLE marks (remote BLOB PRIMARY KEY, footprint INTEGER NOT NULL, command INTEGER NOT NULL);
+",
 ];
 
 pub const FORMAT_VERSION: u32 = MIGRATIONS.len() as u32;

@@ -5,18 +5,14 @@ use pawmark_core::digest::Digest;
 use pawmark_core::footprint::{
     CommandRecord, Conduct, Discovery, DiscoveryId, Footprint, InputId, Recording, Scope, ScopeId,
 };
+use pawmark_core::input::Input;
 use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
-use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use crate::read::bodies;
-use crate::{Error, Store};
+use crate::{Error, Origin, Store, upkeep};
 
 /// For each test and launch, and for each command.
 const KEPT_FOOTPRINTS: i64 = 16;
-
-/// A sweep reads the whole store, so it waits for this many dropped rows, and for half the live ones.
-const SWEEP_AFTER: i64 = 200;
 
 /// What a recording does not say about its command.
 pub struct Command<'run> {
@@ -27,36 +23,39 @@ pub struct Command<'run> {
     pub missed_its_tests: bool,
     /// Nanoseconds since the Unix epoch.
     pub time: i64,
+    pub origin: Origin,
 }
 
 impl Store {
     pub fn save(&mut self, recording: &Recording, command: &Command) -> Result<(), Error> {
         let db = self.connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        let scopes = save_scopes(&db, recording)?;
+        // A run overrules all that is here, whatever any machine's clock says.
+        let tick = "UPDATE upkeep SET clock = max(clock + 1, ?) RETURNING clock";
+        let time = db.query_row(tick, [command.time], |row| row.get(0))?;
+        let scopes = save_scopes(&db, &recording.inputs, &recording.scopes)?;
         let stored =
             |it: &Footprint| Footprint { scope: scopes[it.scope.0 as usize], ..it.clone() };
         let mut dropped = 0;
-        let mut table = Footprints::new(&db)?;
+        let mut table = Footprints::new(&db, command.origin)?;
         for (test, footprint) in &recording.tests {
-            dropped += table.add(test, &stored(footprint), command.time)?;
+            dropped += table.add(test, &stored(footprint), time)?;
         }
         drop(table);
-        dropped += save_command(&db, stored(&recording.command), command)?;
-
-        let due: bool = db.query_row(
-            "UPDATE upkeep SET dropped = dropped + ?
-             RETURNING dropped >= ? AND dropped * 2 >= (SELECT count(*) FROM footprints)",
-            [dropped as i64, SWEEP_AFTER],
-            |row| row.get(0),
-        )?;
-        if due {
-            sweep(&db)?;
-        }
+        let record = CommandRecord {
+            name: command.name.into(),
+            footprint: stored(&recording.command),
+            context: command.context.clone(),
+            is_answerable: command.is_answerable,
+            missed_its_tests: command.missed_its_tests,
+            discoveries: save_discoveries(&db, command.discoveries)?,
+        };
+        dropped += save_command(&db, &record, time, command.origin)?;
+        upkeep::note_dropped(&db, dropped)?;
         Ok(db.commit()?)
     }
 }
 
-fn encode(value: &impl Serialize) -> ([u8; 16], Vec<u8>) {
+pub fn encode(value: &impl Serialize) -> ([u8; 16], Vec<u8>) {
     let body = postcard::to_stdvec(value).expect("stored types have a known size");
     (Digest::of(&body).0, body)
 }
@@ -84,24 +83,28 @@ impl<'db> Interned<'db> {
     }
 }
 
-struct Footprints<'db> {
+pub struct Footprints<'db> {
     insert: rusqlite::Statement<'db>,
     trim: rusqlite::Statement<'db>,
 }
 
 impl<'db> Footprints<'db> {
-    fn new(db: &'db Connection) -> Result<Self, Error> {
-        let insert = "INSERT INTO footprints (test, launch, time, hash, body, conduct) VALUES (?, ?, ?, ?, ?, ?)";
+    pub fn new(db: &'db Connection, origin: Origin) -> Result<Self, Error> {
+        let insert = format!(
+            "INSERT INTO footprints (test, launch, time, hash, body, conduct, origin)
+             VALUES (?, ?, ?, ?, ?, ?, {})",
+            origin as u8
+        );
         let trim = format!(
             "DELETE FROM footprints WHERE id IN (
                  SELECT id FROM footprints WHERE test = ? AND launch = ?
-                 ORDER BY id DESC LIMIT -1 OFFSET {KEPT_FOOTPRINTS})"
+                 ORDER BY time DESC, id DESC LIMIT -1 OFFSET {KEPT_FOOTPRINTS})"
         );
-        Ok(Self { insert: db.prepare(insert)?, trim: db.prepare(&trim)? })
+        Ok(Self { insert: db.prepare(&insert)?, trim: db.prepare(&trim)? })
     }
 
     /// Returns how many old footprints it dropped.
-    fn add(&mut self, test: &str, footprint: &Footprint, time: i64) -> Result<usize, Error> {
+    pub fn add(&mut self, test: &str, footprint: &Footprint, time: i64) -> Result<usize, Error> {
         let (launch, (hash, body)) = (footprint.launch.0, encode(footprint));
         let conduct =
             (footprint.conduct != Conduct::default()).then(|| encode(&footprint.conduct).1);
@@ -110,20 +113,22 @@ impl<'db> Footprints<'db> {
     }
 }
 
-/// Returns the row of each scope of the recording.
-fn save_scopes(db: &Connection, recording: &Recording) -> Result<Vec<ScopeId>, Error> {
+/// Returns the row of each scope. Their ids are positions in the two lists.
+pub fn save_scopes(
+    db: &Connection,
+    all_inputs: &[Input],
+    all_scopes: &[Scope],
+) -> Result<Vec<ScopeId>, Error> {
     let (mut inputs, mut scopes) = (Interned::new(db, "inputs")?, Interned::new(db, "scopes")?);
-    let mut input_rows: Vec<Option<InputId>> = vec![None; recording.inputs.len()];
-    let mut scope_rows: Vec<ScopeId> = Vec::with_capacity(recording.scopes.len());
-    for scope in &recording.scopes {
+    let mut input_rows: Vec<Option<InputId>> = vec![None; all_inputs.len()];
+    let mut scope_rows: Vec<ScopeId> = Vec::with_capacity(all_scopes.len());
+    for scope in all_scopes {
         let mut stored = scope.clone();
         for input in &mut stored.inputs {
             let position = input.0 as usize;
             *input = match input_rows[position] {
                 Some(row) => row,
-                None => {
-                    *input_rows[position].insert(InputId(inputs.id(&recording.inputs[position])?))
-                }
+                None => *input_rows[position].insert(InputId(inputs.id(&all_inputs[position])?)),
             };
         }
         stored.rests_on.iter_mut().for_each(|base| *base = scope_rows[base.0 as usize]);
@@ -134,55 +139,26 @@ fn save_scopes(db: &Connection, recording: &Recording) -> Result<Vec<ScopeId>, E
     Ok(scope_rows)
 }
 
-/// Returns how many old runs of the command it dropped.
-fn save_command(db: &Connection, footprint: Footprint, command: &Command) -> Result<usize, Error> {
+pub fn save_discoveries(db: &Connection, all: &[Discovery]) -> Result<Vec<DiscoveryId>, Error> {
     let mut table = Interned::new(db, "discoveries")?;
-    let discoveries = command.discoveries.iter().map(|it| table.id(it).map(DiscoveryId));
-    let launch = footprint.launch.0;
-    let (hash, body) = encode(&CommandRecord {
-        name: command.name.into(),
-        footprint,
-        context: command.context.clone(),
-        is_answerable: command.is_answerable,
-        missed_its_tests: command.missed_its_tests,
-        discoveries: discoveries.collect::<Result<_, _>>()?,
-    });
-    db.execute(
-        "INSERT INTO commands (launch, time, hash, body) VALUES (?, ?, ?, ?)",
-        params![launch, command.time, hash, body],
-    )?;
-    Ok(db.execute(
-        "DELETE FROM commands WHERE launch = ?1 AND id <= (
-             SELECT id FROM commands WHERE launch = ?1 ORDER BY id DESC LIMIT 1 OFFSET ?2)",
-        params![launch, KEPT_FOOTPRINTS],
-    )?)
+    all.iter().map(|it| table.id(it).map(DiscoveryId)).collect()
 }
 
-/// Deletes the scopes, inputs and discoveries that no footprint needs.
-fn sweep(db: &Connection) -> Result<(), Error> {
-    let commands: Vec<CommandRecord> = bodies(db, "SELECT hash, body FROM commands", [])?;
-    let footprints: Vec<Footprint> = bodies(db, "SELECT hash, body FROM footprints", [])?;
-    let footprints = footprints.iter().chain(commands.iter().map(|command| &command.footprint));
-    let mut pending: Vec<ScopeId> = footprints.map(|footprint| footprint.scope).collect();
-    let (mut scopes, mut inputs) = (FxHashSet::default(), FxHashSet::default());
-    while let Some(ScopeId(id)) = pending.pop() {
-        if scopes.insert(id) {
-            let query = "SELECT hash, body FROM scopes WHERE id = ?";
-            for scope in bodies::<Scope>(db, query, [id as i64])? {
-                inputs.extend(scope.inputs.iter().map(|input| input.0));
-                pending.extend(scope.rests_on);
-            }
-        }
-    }
-    let discoveries = commands.iter().flat_map(|it| &it.discoveries).map(|id| id.0).collect();
-    for (table, live) in [("scopes", scopes), ("inputs", inputs), ("discoveries", discoveries)] {
-        let mut select = db.prepare(&format!("SELECT id FROM {table}"))?;
-        let ids = select.query_map([], |row| row.get(0))?.collect::<Result<Vec<i64>, _>>()?;
-        let mut delete = db.prepare(&format!("DELETE FROM {table} WHERE id = ?"))?;
-        for id in ids.into_iter().filter(|id| !live.contains(&(*id as u64))) {
-            delete.execute([id])?;
-        }
-    }
-    db.execute("UPDATE upkeep SET dropped = 0", [])?;
-    Ok(())
+/// Returns how many old runs of the command it dropped.
+pub fn save_command(
+    db: &Connection,
+    record: &CommandRecord,
+    time: i64,
+    origin: Origin,
+) -> Result<usize, Error> {
+    let (launch, (hash, body)) = (record.footprint.launch.0, encode(record));
+    db.execute(
+        "INSERT INTO commands (launch, time, hash, body, origin) VALUES (?, ?, ?, ?, ?)",
+        params![launch, time, hash, body, origin as u8],
+    )?;
+    Ok(db.execute(
+        "DELETE FROM commands WHERE id IN (
+             SELECT id FROM commands WHERE launch = ? ORDER BY time DESC, id DESC LIMIT -1 OFFSET ?)",
+        params![launch, KEPT_FOOTPRINTS],
+    )?)
 }

@@ -1,4 +1,4 @@
-//! Old footprints are dropped, and the sweep takes nothing that the others need.
+//! Footprints stay whole and in order through sweeps, migrations and packs.
 
 use std::time::Duration;
 
@@ -8,7 +8,8 @@ use pawmark_core::footprint::{
     Archive, Discovery, Footprint, InputId, Outcome, Recording, Scope, ScopeId, ScopeKind,
 };
 use pawmark_core::input::{Input, Key, State};
-use pawmark_store::{Command, Store};
+use pawmark_store::pack::Pack;
+use pawmark_store::{Command, Origin, Store};
 
 fn input(name: &str) -> Input {
     Input::new(Key::Variable(name.into()), State::Absent)
@@ -45,6 +46,7 @@ fn save(store: &mut Store, test: &str, own: &str) {
         is_answerable: true,
         missed_its_tests: false,
         time: 0,
+        origin: Origin::Own,
     };
     store.save(&recording, &command).unwrap();
 }
@@ -79,12 +81,58 @@ fn the_newest_footprints_stay_whole() {
 #[test]
 fn a_store_of_the_first_format_opens_whole() {
     let folder = tempfile::tempdir().unwrap();
-    save(&mut Store::open(folder.path()).unwrap(), "old", "once");
+    for own in ["first", "once"] {
+        save(&mut Store::open(folder.path()).unwrap(), "old", own);
+    }
     let file = rusqlite::Connection::open(folder.path().join("records.db")).unwrap();
-    file.execute_batch("ALTER TABLE footprints DROP COLUMN conduct; PRAGMA user_version = 1")
-        .unwrap();
+    file.execute_batch(
+        "ALTER TABLE footprints DROP COLUMN conduct; ALTER TABLE footprints DROP COLUMN origin;
+         ALTER TABLE commands DROP COLUMN origin; ALTER TABLE upkeep DROP COLUMN clock;
+         DROP TABLE packs; DROP TABLE marks; PRAGMA user_version = 1;
+         UPDATE footprints SET time = 3 - id; UPDATE commands SET time = 3 - id",
+    )
+    .unwrap();
     let mut store = Store::open(folder.path()).unwrap();
     save(&mut store, "old", "again");
     let history = store.history("old").unwrap();
     assert_eq!(inputs(&store, history[1].scope), [input("once"), input("shared")]);
+}
+
+fn store_with(test: &str, own: &str) -> (tempfile::TempDir, Store) {
+    let folder = tempfile::tempdir().unwrap();
+    let mut store = Store::open(folder.path()).unwrap();
+    save(&mut store, test, own);
+    (folder, store)
+}
+
+#[test]
+fn a_run_here_overrules_a_pack_from_a_clock_that_is_ahead() {
+    let ((_there, there), (_here, mut here)) =
+        (store_with("a", "theirs"), store_with("b", "other"));
+    let (mut pack, _) = there.pack_all().unwrap();
+    pack.tests[0].time = i64::MAX / 2;
+    let pack = Pack::decode(&pack.encode().unwrap()).unwrap();
+    here.merge(&pack, None).unwrap();
+    assert_eq!(here.merge(&pack, None).unwrap().added, 0);
+    save(&mut here, "a", "ours");
+    let history = here.footprints("a").unwrap();
+    let found: Vec<Vec<Input>> = history.iter().map(|it| inputs(&here, it.scope)).collect();
+    assert_eq!(found, ["ours", "theirs"].map(|own| [input(own), input("shared")]));
+}
+
+#[test]
+fn a_pack_with_any_byte_changed_is_refused_or_merges() {
+    let (_folder, mut store) = store_with("a", "own");
+    let plain = postcard::to_stdvec(&store.pack_all().unwrap().0).unwrap();
+    let mut refused = 0;
+    for (at, byte) in (0..plain.len()).flat_map(|at| [0, 1, 2, 0x7f, 0xff].map(|it| (at, it))) {
+        let mut changed = plain.clone();
+        changed[at] = byte;
+        match Pack::parse(&changed) {
+            Ok(pack) => _ = store.merge(&pack, None).unwrap(),
+            Err(_) => refused += 1,
+        }
+    }
+    assert!((1..plain.len() * 5).contains(&refused));
+    store.pack_all().unwrap();
 }

@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use pawmark_engine::config::{self, TracerChoice};
+use pawmark_insight::shard::Shard;
 
-use crate::{fleet, insight, instrument, invivo};
+use crate::{fleet, insight, instrument, invivo, replay, upkeep};
 
 /// Records what every test touches, and runs only the tests that a change can affect.
 #[derive(Parser)]
@@ -63,6 +64,14 @@ pub enum Command {
         #[arg(long)]
         spawn_order: Option<SpawnOrder>,
     },
+    /// Try selection on the project's last commits, and report its savings and misses
+    Replay(replay::Replay),
+    /// Send this checkout's records to the remote; runs do so by themselves
+    Push,
+    /// Fetch the records of others from the remote; runs do so by themselves
+    Pull,
+    /// Give back the room that the records do not need
+    Gc(upkeep::Gc),
     /// Name the tests that both passed and failed on the same inputs, with the likely causes
     Flaky(insight::Flaky),
     /// Advise a cheap set of tests that touches all that the suite touches
@@ -95,8 +104,23 @@ pub struct Run {
     /// Run every test, and record it
     #[arg(long)]
     pub all: bool,
+    /// Run every test, and report what selection would have skipped, saved and missed
+    #[arg(long, conflicts_with_all = ["all", "budget"])]
+    pub shadow: bool,
+    /// Run only this machine's share of the due tests, as in 2/4
+    #[arg(long, value_name = "I/N")]
+    pub shard: Option<Shard>,
     #[command(flatten)]
     pub order: Order,
+    /// Write a JUnit XML report that has the skipped tests too
+    #[arg(long, value_name = "FILE")]
+    pub junit: Option<PathBuf>,
+    /// Pull from the remote, and never push this run
+    #[arg(long)]
+    pub read_only: bool,
+    /// The Pawmark above this one is a `replay`, and no run
+    #[arg(long, hide = true)]
+    pub replayed: bool,
     /// The file in which `flaky --confirm` names the tests, and gets their outcomes
     #[arg(long, hide = true)]
     pub trial: Option<PathBuf>,
@@ -110,7 +134,7 @@ pub struct Run {
     #[arg(long)]
     pub tracer: Option<Tracer>,
     /// The tests drive services that report to `pawmark serve`, so nothing is traced here
-    #[arg(long, conflicts_with_all = ["isolate", "tracer"])]
+    #[arg(long, conflicts_with_all = ["isolate", "tracer", "shadow", "shard", "junit"])]
     pub services: bool,
     /// The test command, after --
     #[arg(required = true, trailing_var_arg = true)]

@@ -6,10 +6,14 @@ mod fleet;
 mod insight;
 mod instrument;
 mod invivo;
+mod junit;
+mod replay;
 mod report;
 mod run;
+mod sharing;
 mod status;
 mod traces;
+mod upkeep;
 mod why;
 
 use std::io;
@@ -51,6 +55,10 @@ fn main() -> ExitCode {
             let order = spawn_order.map(Into::into);
             traces::import(&project()?, [&tracing_log, &testing_log], order, &output)
         }
+        Command::Replay(arguments) => replay::replay(&project()?, arguments, json),
+        Command::Push => sharing::push(&project()?, json),
+        Command::Pull => sharing::pull(&project()?, json),
+        Command::Gc(arguments) => upkeep::gc(&project()?, arguments, json),
         Command::Flaky(arguments) => insight::flaky(&project()?, arguments, json),
         Command::Minimize => insight::minimize(&project()?, json),
         Command::Gaps(arguments) => insight::gaps(&project()?, arguments, json),

@@ -13,8 +13,8 @@ use pawmark_engine::{named, process, say};
 use pawmark_trace::privilege::Privileges;
 
 use crate::arguments::Run;
-use crate::fleet;
 use crate::insight::Trial;
+use crate::{fleet, junit};
 
 pub fn run(
     test: Option<String>,
@@ -25,16 +25,19 @@ pub fn run(
 ) -> anyhow::Result<ExitCode> {
     let mut invocation = Invocation { command: arguments.command, test, mode: Mode::default() };
     let (granularity, order, began) = (arguments.granularity, arguments.order, Instant::now());
-    if !arguments.services && arguments.trial.is_none() && named::is_inside_run(environment) {
+    let stands_alone = arguments.services || arguments.replayed || arguments.trial.is_some();
+    if !stands_alone && named::is_inside_run(environment) {
         privileges.renounce();
         process::exit_like(match &invocation.test {
             Some(name) => named::run_inside(name, &invocation, environment, arguments.all),
             None => process::replace_with(&invocation, environment),
         });
     }
-    let project = Project::find(environment.clone())?;
+    let mut project = Project::find(environment.clone())?;
+    project.sharing.is_read_only |= arguments.read_only;
+    arguments.junit.iter().try_for_each(|path| junit::prepare(path))?;
     invocation.mode = project.mode(granularity.map(Into::into), arguments.isolate);
-    let Finished { status, summary, outcomes } = if arguments.services {
+    let Finished { status, summary, outcomes, fates } = if arguments.services {
         privileges.renounce();
         fleet::drive(&project, &invocation, arguments.all, granularity, order)
     } else {
@@ -43,14 +46,21 @@ pub fn run(
             None if order.is_wanted() => Wish::Ordered(order.budget),
             None => Wish::Usual,
         };
-        let options =
-            Options { all: arguments.all, tracer: arguments.tracer.map(Into::into), wish };
+        let options = Options {
+            all: arguments.all,
+            tracer: arguments.tracer.map(Into::into),
+            shard: arguments.shard,
+            is_shadow: arguments.shadow,
+            lists_fates: arguments.junit.is_some(),
+            wish,
+        };
         pawmark_engine::run::run(&project, &invocation, &options, privileges)
     };
     if let Some(path) = &arguments.trial {
         Trial { outcomes, ..Trial::default() }.write(path)?;
     }
     if let Some(summary) = summary {
+        arguments.junit.iter().for_each(|path| junit::write(path, &fates));
         let (seconds, passed) = (began.elapsed().as_secs_f64(), status.success());
         // Only reports would lack it.
         let _ = journal::append(

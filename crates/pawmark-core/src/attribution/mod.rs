@@ -224,6 +224,12 @@ impl Attribution {
         self.tree.ids().map(|id| &*self.tree[id].name)
     }
 
+    /// The last part of each path that the run wrote.
+    pub fn written_names(&self) -> impl Iterator<Item = &[u8]> {
+        let nodes = self.tree.ids().map(|id| &self.tree[id]);
+        nodes.filter(|node| !node.writes.is_empty()).map(|node| &*node.name)
+    }
+
     /// The programs that were started outside all runners, apart from a program's copies of itself.
     pub fn programs(&self) -> impl Iterator<Item = &str> {
         let drafts = self.drafts.ids().map(|id| &self.drafts[id]);

@@ -41,6 +41,17 @@ pub fn summary(Overview { runs, findings, gaps, .. }: &Overview) -> String {
         if summary.left_out > 0 {
             text += &format!("The budget left out {}, still due.\n", tests(summary.left_out));
         }
+        if summary.other_shards > 0 {
+            text += &format!("Other shards have {}.\n", tests(summary.other_shards));
+        }
+        if let Some(shadow) = &summary.shadow {
+            let (skipped, saved) = (tests(shadow.would_skip), duration(shadow.would_save_seconds));
+            text += &format!("Selection would have skipped {skipped} and saved {saved}.\n");
+            text += &section(
+                "Failures that it would have missed",
+                shadow.missed.iter().map(|it| code(it)),
+            );
+        }
         let reasons =
             summary.reasons.iter().map(|it| format!("{}: {}", tests(it.tests), code(&it.reason)));
         text += &section("Why tests ran", reasons);

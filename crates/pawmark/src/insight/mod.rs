@@ -20,6 +20,6 @@ pub use self::gaps::{Gaps, gaps};
 pub use self::minimize::minimize;
 pub use self::report::{Report, report};
 
-fn count(number: usize, noun: &str) -> String {
+pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

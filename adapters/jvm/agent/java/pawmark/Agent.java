@@ -18,7 +18,7 @@ public final class Agent {
   /** The fate of a test that no change reaches. */
   public static final int SKIPPED = -1;
 
-  /** The fate of a test that is due, and does not fit in the budget. */
+  /** The fate of a test that is due, and lies outside the budget or the shard. */
   public static final int LEFT_OUT = -2;
 
   private static boolean isActive;
@@ -40,7 +40,7 @@ public final class Agent {
   }
 
   public static String describeFate(int fate) {
-    return fate == LEFT_OUT ? "pawmark: left out by the budget, and still due"
+    return fate == LEFT_OUT ? "pawmark: left out by the budget or the shard, and still due"
                             : "pawmark: nothing that it depends on has changed";
   }
 

@@ -106,7 +106,7 @@ impl Ctest<'_> {
                         [] => {
                             "ctest has nothing to run, since nothing that its tests touched has changed"
                         }
-                        _ => "ctest has nothing to run within the budget",
+                        _ => "ctest has nothing to run within the budget or the shard",
                     });
                     return ExitStatus::default();
                 }

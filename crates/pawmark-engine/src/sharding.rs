@@ -1,0 +1,126 @@
+//! Finds which of the due tests are this shard's. `docs/ci.md` says how shards agree.
+
+use std::process::{Command, Stdio};
+
+use pawmark_core::digest::Digest;
+use pawmark_insight::order::Sets;
+use pawmark_insight::shard::{Job, Loads, Shard};
+use pawmark_remote::{Address, Claims, Error, Owners};
+
+use crate::found::Found;
+use crate::project::Project;
+use crate::{say, sharing};
+
+/// Azure Pipelines, TeamCity and older Jenkins do not set `CI`.
+const SIGNS_OF_CI: [&str; 4] = ["CI", "TF_BUILD", "TEAMCITY_VERSION", "JENKINS_URL"];
+
+pub struct Sharding<'run> {
+    project: &'run Project,
+    shard: Shard,
+    agreement: Agreement,
+    loads: Loads,
+}
+
+/// All shards must choose alike, so the choice rests on nothing but their settings.
+enum Agreement {
+    /// Through a place that has not been opened yet.
+    Planned(Address),
+    Claims(Address, Box<Claims>),
+    ByName,
+    /// It cannot know what the others take, so it takes all.
+    Lost,
+}
+
+impl<'run> Sharding<'run> {
+    pub fn new(project: &'run Project, shard: Shard) -> Self {
+        let is_set = |name: &&str| {
+            project
+                .environment
+                .get(name)
+                .is_some_and(|it| !["", "0", "false"].iter().any(|no| it == *no))
+        };
+        let sharing = &project.sharing;
+        let agreement = match sharing.writable() {
+            Some(address) => Agreement::Planned(address.clone()),
+            None if sharing.address.is_none() && !SIGNS_OF_CI.iter().any(is_set) => {
+                Agreement::Planned(Address::Folder(project.records_folder()))
+            }
+            None => {
+                say(
+                    "shards need a remote that they may write to in order to balance their times, \
+                     so tests are split by name",
+                );
+                Agreement::ByName
+            }
+        };
+        Self { project, shard, agreement, loads: Loads::new(shard.count) }
+    }
+
+    /// The positions of the due tests that other shards run.
+    pub fn others(&mut self, found: &Found) -> Vec<usize> {
+        let due = found.due();
+        if due.is_empty() || found.needs_all {
+            return Vec::new();
+        }
+        let sets = found.sets().gather(&due);
+        let is_own = match &self.agreement {
+            Agreement::Lost => return Vec::new(),
+            Agreement::ByName => self.by_name(found, &sets),
+            Agreement::Planned(address) | Agreement::Claims(address, _) => {
+                let address = address.to_string();
+                self.by_claims(found, &sets).unwrap_or_else(|error| {
+                    let what = "cannot agree with the other shards, and so runs all due tests";
+                    sharing::warn(format_args!("this shard {what}: {address}"), &error);
+                    self.agreement = Agreement::Lost;
+                    vec![true; sets.len()]
+                })
+            }
+        };
+        sets.into_iter().zip(is_own).filter(|(_, is_own)| !is_own).flat_map(|it| it.0).collect()
+    }
+
+    fn by_name(&self, found: &Found, sets: &[Vec<usize>]) -> Vec<bool> {
+        // Records may differ between shards, but the runner's own sets do not.
+        let mut declared: Sets = found.declared_sets();
+        let mut owns =
+            |at: &usize| self.shard.owns_by_name(&found.discovery.tests[declared.head(*at)]);
+        sets.iter().map(|set| set.iter().any(&mut owns)).collect()
+    }
+
+    fn by_claims(&mut self, found: &Found, sets: &[Vec<usize>]) -> Result<Vec<bool>, Error> {
+        if let Agreement::Planned(address) = &self.agreement {
+            let claims = Claims::new(sharing::open(self.project, address)?, self.round());
+            self.agreement = Agreement::Claims(address.clone(), claims.into());
+        }
+        let Agreement::Claims(_, claims) = &mut self.agreement else { unreachable!() };
+        let (tests, seconds) = (&found.discovery.tests, found.seconds(None));
+        let id = |at: &usize| Digest::of(tests[*at].as_bytes());
+        let named: Vec<Vec<Digest>> = sets.iter().map(|set| set.iter().map(id).collect()).collect();
+        let jobs = |owners: &Owners| -> Vec<Job> {
+            let job = |(set, ids): (&Vec<usize>, &Vec<Digest>)| Job {
+                seconds: set.iter().map(|at| seconds[*at]).sum(),
+                owner: ids.iter().find_map(|id| owners.get(id)).copied(),
+            };
+            sets.iter().zip(&named).map(job).collect()
+        };
+        let owners = claims.settle(|owners| {
+            let given = named.iter().zip(self.loads.clone().assign(&jobs(owners)));
+            let claims = given.flat_map(|(ids, shard)| ids.iter().map(move |id| (*id, shard)));
+            claims.filter(|(id, _)| !owners.contains_key(id)).collect()
+        })?;
+        self.loads.assign(&jobs(owners));
+        let Shard { number, count } = self.shard;
+        let owns = |id: &Digest| owners[id] == number || !(1..=count).contains(&owners[id]);
+        Ok(named.iter().map(|ids| ids.iter().any(owns)).collect())
+    }
+
+    /// The commit's tree, since CI may make a merge commit of its own for each shard.
+    fn round(&self) -> Digest {
+        let mut git = Command::new("git");
+        // A container's user often does not own the checkout.
+        git.args(["-c", "safe.directory=*", "rev-parse", "--verify", "--quiet", "HEAD^{tree}"]);
+        let answer = git.current_dir(&self.project.root).stdin(Stdio::null()).output();
+        let tree = answer.map(|it| it.stdout).unwrap_or_default();
+        Digest::of_parts([&tree[..], &self.shard.count.to_le_bytes()])
+    }
+}

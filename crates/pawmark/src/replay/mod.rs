@@ -1,0 +1,130 @@
+//! `pawmark replay`: selection, tried on a project's own history.
+
+mod findings;
+mod scratch;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use clap::Args;
+use indicatif::{ProgressBar, ProgressStyle};
+use pawmark_core::text::printable;
+use pawmark_engine::project::Project;
+use pawmark_engine::say;
+
+use self::findings::{Figures, Findings, Row};
+use self::scratch::{Commit, Scratch};
+use crate::arguments::Granularity;
+use crate::report;
+
+const EXIT_INTERRUPTED: u8 = 130;
+
+#[derive(Args)]
+pub struct Replay {
+    /// How many commits to try
+    #[arg(long, short = 'n', value_name = "N", default_value_t = 20, value_parser = clap::value_parser!(u16).range(1..))]
+    commits: u16,
+    /// The last of them
+    #[arg(long, value_name = "REVISION", default_value = "HEAD")]
+    to: String,
+    /// A shell command that installs and builds, run at each commit and not timed
+    #[arg(long, value_name = "COMMAND")]
+    setup: Option<String>,
+    /// A new folder to work in, which is kept with its logs [default: a temporary one]
+    #[arg(long, value_name = "FOLDER")]
+    keep: Option<PathBuf>,
+    /// As for `run`
+    #[arg(long)]
+    granularity: Option<Granularity>,
+    /// The test command, after --
+    #[arg(required = true, trailing_var_arg = true)]
+    command: Vec<OsString>,
+}
+
+pub fn replay(project: &Project, arguments: Replay, json: bool) -> Result<ExitCode> {
+    // The command that is running gets a Ctrl-C too, and its end ends the replay.
+    let is_stopped = Arc::new(AtomicBool::new(false));
+    for signal in [libc::SIGINT, libc::SIGTERM] {
+        signal_hook::flag::register(signal, is_stopped.clone())?;
+    }
+    let (scratch, commits) = Scratch::new(project, &arguments)?;
+    let style = ProgressStyle::with_template("{bar:30} {pos}/{len}, {eta} left: {wide_msg}")?;
+    let bar = ProgressBar::new(commits.len() as u64).with_style(style);
+    bar.enable_steady_tick(Duration::from_secs(1));
+    let (mut rows, mut has_records) = (Vec::new(), false);
+    for commit in commits {
+        bar.set_message(printable(&commit.subject));
+        let tried = try_commit(&scratch, &commit, has_records, &is_stopped);
+        if is_stopped.load(Ordering::Relaxed) {
+            break;
+        }
+        let row = match tried.inspect_err(|_| bar.finish_and_clear())? {
+            Tried::Recorded(warning) => {
+                warning.into_iter().for_each(|warning| bar.suspend(|| say(warning)));
+                has_records = true;
+                None
+            }
+            Tried::Measured(figures) => Some(Row::new(commit, Ok(figures))),
+            Tried::Unusable(why) => Some(Row::new(commit, Err(why))),
+        };
+        if let Some(row) = row {
+            let heading = rows.is_empty().then(findings::heading);
+            let lines = || heading.into_iter().chain(row.lines()).collect();
+            if !json {
+                bar.suspend(|| report::print(false, &(), lines))?;
+            }
+            rows.push(row);
+        }
+        bar.inc(1);
+    }
+    bar.finish_and_clear();
+    let (findings, is_stopped) = (Findings::of(rows), is_stopped.load(Ordering::Relaxed));
+    if findings.measured == 0 && !is_stopped {
+        bail!(
+            "no commit could be measured. The scratch checkout has only what git has, so --setup \
+             must install the rest. The last output was:\n{}",
+            scratch.last_output()
+        );
+    }
+    report::print(json, &findings, || findings.lines())?;
+    Ok(if is_stopped { EXIT_INTERRUPTED } else { u8::from(findings.missed > 0) }.into())
+}
+
+enum Tried {
+    /// As the first, with nothing to select from.
+    Recorded(Option<String>),
+    Measured(Figures),
+    Unusable(&'static str),
+}
+
+fn try_commit(
+    scratch: &Scratch,
+    commit: &Commit,
+    has_records: bool,
+    is_stopped: &AtomicBool,
+) -> Result<Tried> {
+    let go_on = || if is_stopped.load(Ordering::Relaxed) { bail!("interrupted") } else { Ok(()) };
+    if !scratch.prepare(commit)? {
+        return Ok(Tried::Unusable("the set-up failed"));
+    }
+    go_on()?;
+    // Pawmark goes first, so any cold cache counts against it.
+    let selected = scratch.run_pawmark(commit, "selected", &[])?;
+    let Some(summary) = &selected.summary else {
+        return Ok(Tried::Unusable("the command did not start, or could not be traced"));
+    };
+    if !has_records {
+        return Ok(Tried::Recorded(scratch.warn_of_the_original()));
+    }
+    go_on()?;
+    let full = scratch.run_plain(commit)?;
+    go_on()?;
+    // A plain run does not tell which tests failed.
+    let audit = (!full.passed).then(|| scratch.run_pawmark(commit, "shadow", &["--shadow"]));
+    Ok(Tried::Measured(Figures::of(summary, &selected, &full, audit.transpose()?)))
+}
