@@ -1,5 +1,6 @@
 """Remotes on loopback, and further checkouts that share them."""
 
+import json
 import shutil
 import socket
 import subprocess
@@ -11,6 +12,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from fleet import free_port
 from harness import Project, installed, wait_until
+
+KEY, SECRET = "pawmark", "for-tests"
 
 
 def another_checkout(project, name):
@@ -28,8 +31,8 @@ def s3_variables(port):
     return {
         "PAWMARK_REMOTE": "s3://records/shop",
         "PAWMARK_AWS_ENDPOINT_URL": f"http://127.0.0.1:{port}",
-        "PAWMARK_AWS_ACCESS_KEY_ID": "pawmark",
-        "PAWMARK_AWS_SECRET_ACCESS_KEY": "for-tests",
+        "PAWMARK_AWS_ACCESS_KEY_ID": KEY,
+        "PAWMARK_AWS_SECRET_ACCESS_KEY": SECRET,
     }
 
 
@@ -54,7 +57,12 @@ def seaweed(folder):
     ports = {f"{it}.port{kind}": free_port() for it in servers for kind in ("", ".grpc")}
     line = [installed("weed", "seaweedfs") / "weed", "server", "-s3", f"-dir={folder}"]
     line += ["-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.volumeSizeLimitMB=16"]
+    line += ["-s3.port.iceberg=0", "-s3.config=s3.json", "-master.telemetry=false"]
     line += [f"-{name}={port}" for name, port in ports.items()]
+    keys = [{"accessKey": KEY, "secretKey": SECRET}]
+    users = [{"name": "tests", "credentials": keys}, {"name": "anonymous"}]
+    users = [{**it, "actions": ["Admin", "Read", "List", "Write"]} for it in users]
+    (folder / "s3.json").write_text(json.dumps({"identities": users}))
     with open(folder / "log", "w") as log:
         server = subprocess.Popen(line, cwd=folder, stdout=log, stderr=log)
     try:

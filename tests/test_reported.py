@@ -65,7 +65,7 @@ def test_pytest(project, report):
     project.tests(a=body)
     project.write(files)
     project.record("a")
-    project.edit(f"sed -i 's/1$/2 - 0/' {edited}")
+    project.edit(f"sed -i 's/1$/20/' {edited}")
     project.expect("a", code=1)
 
 

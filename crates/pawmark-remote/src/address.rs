@@ -108,8 +108,10 @@ impl Address {
                 return Ok((Box::new(LocalFileSystem::new_with_prefix(path)?), Key::default()));
             }
         };
+        #[expect(deprecated, reason = "its successor takes minutes to compile")]
+        let provider = rustls::crypto::ring::default_provider();
         // It fails only when it was done before.
-        let _ = rustls::crypto::ring::default_provider().install_default();
+        let _ = provider.install_default();
         let retry = RetryConfig { max_retries: RETRIES, ..RetryConfig::default() };
         // An endpoint is plain HTTP only if the user wrote it so. The bucket has its own deadline.
         let client = ClientOptions::new().with_allow_http(true).with_timeout_disabled();
