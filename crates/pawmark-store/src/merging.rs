@@ -49,7 +49,7 @@ impl Store {
             for TestRun { name, time, footprint, conduct } in &pack.tests {
                 let footprint = Footprint { conduct: conduct.clone(), ..stored(footprint) };
                 let launch = footprint.launch.0;
-                let failure = failure(&mut own, params![name, launch], |row| body(row))?;
+                let failure = failure(&mut own, params![name, launch], body)?;
                 let is_known = known.exists(params![name, launch, write::encode(&footprint).0])?;
                 if let Some(time) = admit(*time, footprint.outcome, failure, is_known) {
                     dropped += table.add(name, &footprint, time)?;
