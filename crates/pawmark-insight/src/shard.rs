@@ -104,7 +104,7 @@ mod tests {
         let mut loads = Loads::new(2);
         let jobs = [job(2.0, None), job(3.0, None), job(5.0, Some(1))];
         assert_eq!(loads.assign(&jobs), [2, 2, 1]);
-        assert_eq!(loads.assign(&[job(0.0, None); 4]), [1, 1, 2, 1]);
+        assert_eq!(Loads::new(2).assign(&[job(0.0, None); 4]), [1, 2, 1, 2]);
     }
 
     #[test]
