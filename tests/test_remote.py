@@ -29,6 +29,8 @@ def shop(project):
 def shared(request, shop):
     if request.param == "s3":
         shop.env.update(s3_variables(request.getfixturevalue("s3")))
+        # A new server is slow with its first requests.
+        shop.write({"pawmark.toml": "[remote]\ntimeout = '2m'"})
         shop.env["PAWMARK_REMOTE"] += f"/{shop.scratch.name}"
     return shop
 
