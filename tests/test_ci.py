@@ -48,6 +48,14 @@ def test_shards_with_different_records_leave_no_test_out(project, setting):
     assert len(ran) == len(set(ran))
 
 
+def test_a_shard_that_cannot_ask_git_runs_all(project):
+    project.tests(a="pass", b="pass")
+    project.write({"../outside/git": "#!/bin/sh\nkill -9 $$"})
+    project.edit("chmod +x $OUTSIDE/git")
+    project.add_to_path(project.env["OUTSIDE"])
+    assert "runs all due tests" in project.expect("a b", flags="--shard 1/2").err
+
+
 def test_tests_that_pass_a_file_stay_on_one_shard(project):
     project.tests(a="open('note', 'w').close()", b="pass", c="open('note'); os.remove('note')")
     project.expect("a b c")

@@ -89,7 +89,7 @@ impl<'run> Sharding<'run> {
 
     fn by_claims(&mut self, found: &Found, sets: &[Vec<usize>]) -> Result<Vec<bool>, Error> {
         if let Agreement::Planned(address) = &self.agreement {
-            let claims = Claims::new(sharing::open(self.project, address)?, self.round());
+            let claims = Claims::new(sharing::open(self.project, address)?, self.round()?);
             self.agreement = Agreement::Claims(address.clone(), claims.into());
         }
         let Agreement::Claims(_, claims) = &mut self.agreement else { unreachable!() };
@@ -115,12 +115,14 @@ impl<'run> Sharding<'run> {
     }
 
     /// The commit's tree, since CI may make a merge commit of its own for each shard.
-    fn round(&self) -> Digest {
+    fn round(&self) -> Result<Digest, Error> {
         let mut git = Command::new("git");
         // A container's user often does not own the checkout.
         git.args(["-c", "safe.directory=*", "rev-parse", "--verify", "--quiet", "HEAD^{tree}"]);
         let answer = git.current_dir(&self.project.root).stdin(Stdio::null()).output();
-        let tree = answer.map(|it| it.stdout).unwrap_or_default();
-        Digest::of_parts([&tree[..], &self.shard.count.to_le_bytes()])
+        // Other shards may have had an answer, and so another round.
+        let answer = answer.ok().filter(|it| it.status.code().is_some());
+        let tree = answer.ok_or_else(|| Error::Other("git could not be run".into()))?.stdout;
+        Ok(Digest::of_parts([&tree[..], &self.shard.count.to_le_bytes()]))
     }
 }
