@@ -100,6 +100,30 @@ def test_a_failure_elsewhere_beats_an_earlier_pass_even_from_a_corrupt_pack(shop
     assert "checksum" not in another_checkout(shop, "third").expect("").err
 
 
+def test_a_merge_holds_what_the_remote_had_whatever_the_store_has(shop):
+    shop.expect("a b")
+    trimmed = another_checkout(shop, "trimmed")
+    trimmed.edit("pawmark pull; pawmark gc --max-size 1KB; pawmark gc --remote")
+    another_checkout(shop, "first").expect("")
+    trimmed.edit("pawmark pull")
+    trimmed.env["PAWMARK_REMOTE"] += "-trusted"
+    trimmed.edit("pawmark test other -- true; pawmark gc --remote")
+    another_checkout(trimmed, "second").expect("a b")
+
+
+@pytest.mark.parametrize("loss", ["deleted", "corrupt"])
+def test_an_overruled_pass_is_not_pushed_again(shop, loss):
+    shop.expect("a b")
+    fail_b(another_checkout(shop, "failing"))
+    if loss == "deleted":
+        shop.edit("pawmark pull; rm -r $PAWMARK_REMOTE")
+    else:
+        packs(shop)[-1].write_bytes(b"rubbish")
+        shop.edit("pawmark gc --remote")
+    shop.edit("pawmark push")
+    assert "b" in another_checkout(shop, "fresh").run().ran
+
+
 def test_a_pass_elsewhere_does_not_clear_a_failure_here(shop):
     clone = another_checkout(shop, "clone")
     fail_b(shop)

@@ -11,9 +11,6 @@ use crate::found::Found;
 use crate::project::Project;
 use crate::{say, sharing};
 
-/// Azure Pipelines, TeamCity and older Jenkins do not set `CI`.
-const SIGNS_OF_CI: [&str; 4] = ["CI", "TF_BUILD", "TEAMCITY_VERSION", "JENKINS_URL"];
-
 pub struct Sharding<'run> {
     project: &'run Project,
     shard: Shard,
@@ -33,23 +30,11 @@ enum Agreement {
 
 impl<'run> Sharding<'run> {
     pub fn new(project: &'run Project, shard: Shard) -> Self {
-        let is_set = |name: &&str| {
-            project
-                .environment
-                .get(name)
-                .is_some_and(|it| !["", "0", "false"].iter().any(|no| it == *no))
-        };
-        let sharing = &project.sharing;
-        let agreement = match sharing.writable() {
+        let agreement = match project.sharing.writable() {
             Some(address) => Agreement::Planned(address.clone()),
-            None if sharing.address.is_none() && !SIGNS_OF_CI.iter().any(is_set) => {
-                Agreement::Planned(Address::Folder(project.records_folder()))
-            }
             None => {
-                say(
-                    "shards need a remote that they may write to in order to balance their times, \
-                     so tests are split by name",
-                );
+                say("tests are split by name; to balance their times, shards need a remote that \
+                     they may write to, which can be a folder in PAWMARK_REMOTE");
                 Agreement::ByName
             }
         };
@@ -89,7 +74,8 @@ impl<'run> Sharding<'run> {
 
     fn by_claims(&mut self, found: &Found, sets: &[Vec<usize>]) -> Result<Vec<bool>, Error> {
         if let Agreement::Planned(address) = &self.agreement {
-            let claims = Claims::new(sharing::open(self.project, address)?, self.round()?);
+            let bucket = sharing::open(self.project, address)?;
+            let claims = Claims::new(bucket, self.round()?, sharing::now_in_seconds());
             self.agreement = Agreement::Claims(address.clone(), claims.into());
         }
         let Agreement::Claims(_, claims) = &mut self.agreement else { unreachable!() };
@@ -119,10 +105,14 @@ impl<'run> Sharding<'run> {
         let mut git = Command::new("git");
         // A container's user often does not own the checkout.
         git.args(["-c", "safe.directory=*", "rev-parse", "--verify", "--quiet", "HEAD^{tree}"]);
-        let answer = git.current_dir(&self.project.root).stdin(Stdio::null()).output();
-        // Other shards may have had an answer, and so another round.
-        let answer = answer.ok().filter(|it| it.status.code().is_some());
-        let tree = answer.ok_or_else(|| Error::Other("git could not be run".into()))?.stdout;
+        let root = &self.project.root;
+        let tree = match git.current_dir(root).stdin(Stdio::null()).output() {
+            // The code is 1 where nothing has been committed.
+            Ok(answer) if matches!(answer.status.code(), Some(0 | 1)) => answer.stdout,
+            _ if !root.ancestors().any(|folder| folder.join(".git").exists()) => Vec::new(),
+            // Other shards may have had an answer, and so another round.
+            _ => return Err(Error::Other("git cannot name the commit".into())),
+        };
         Ok(Digest::of_parts([&tree[..], &self.shard.count.to_le_bytes()]))
     }
 }

@@ -112,7 +112,11 @@ pub fn tidy(exchange: &mut Exchange) -> Result<(), Error> {
 }
 
 pub fn drop_old_rounds(bucket: &Bucket) -> Result<(), Error> {
-    pawmark_remote::drop_old_rounds(bucket, pawmark_world::now() / 1_000_000_000)
+    pawmark_remote::drop_old_rounds(bucket, now_in_seconds())
+}
+
+pub(crate) fn now_in_seconds() -> i64 {
+    pawmark_world::now() / 1_000_000_000
 }
 
 pub fn warn(what: impl std::fmt::Display, error: &Error) {

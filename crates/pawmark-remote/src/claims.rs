@@ -14,6 +14,9 @@ const FOLDER: &str = "shards";
 /// A shard that is run again must find its round. CI services allow that for about a month.
 const KEPT_SECONDS: i64 = 60 * 86_400;
 
+/// A round that is older gets another object when it is used, so that it is not dropped meanwhile.
+const FRESH_SECONDS: i64 = 86_400;
+
 /// By the hash of a test's name: the number of its shard.
 pub type Owners = FxHashMap<Digest, u32>;
 
@@ -24,12 +27,23 @@ pub struct Claims {
     next: Option<u32>,
     owners: Owners,
     has_tried_the_server: bool,
+    now: i64,
+    is_stale: bool,
 }
 
 impl Claims {
-    pub fn new(bucket: Bucket, round: Digest) -> Self {
-        let folder = format!("{FOLDER}/{round}");
-        Self { bucket, folder, next: None, owners: Owners::default(), has_tried_the_server: false }
+    /// `now` is in seconds since the Unix epoch.
+    pub fn new(bucket: Bucket, round: Digest, now: i64) -> Self {
+        let (folder, owners) = (format!("{FOLDER}/{round}"), Owners::default());
+        Self {
+            bucket,
+            folder,
+            next: None,
+            owners,
+            has_tried_the_server: false,
+            now,
+            is_stale: false,
+        }
     }
 
     /// Adds the claims that `propose` makes in view of all that stand, until it makes none.
@@ -40,7 +54,7 @@ impl Claims {
         self.bucket.renew();
         loop {
             let claims = propose(&self.owners);
-            if claims.is_empty() {
+            if claims.is_empty() && !self.is_stale {
                 return Ok(&self.owners);
             }
             match self.next.map_or(Err(Error::Exists), |number| self.create(number, &claims)) {
@@ -74,6 +88,7 @@ impl Claims {
     fn adopt(&mut self, claims: Vec<(Digest, u32)>) {
         claims.into_iter().for_each(|(test, shard)| _ = self.owners.entry(test).or_insert(shard));
         *self.next.get_or_insert(0) += 1;
+        self.is_stale = false;
     }
 
     /// A number that is missing from the series is an error.
@@ -86,6 +101,7 @@ impl Claims {
         for read in self.bucket.read(&keys) {
             self.adopt(decode(&read?).ok_or(Error::Corrupt)?);
         }
+        self.is_stale = listed.iter().all(|it| self.now - it.modified > FRESH_SECONDS);
         Ok(())
     }
 }

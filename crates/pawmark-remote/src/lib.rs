@@ -5,11 +5,13 @@ mod bucket;
 mod claims;
 mod name;
 mod packs;
+mod pulling;
 
 pub use self::address::Address;
 pub use self::bucket::Bucket;
 pub use self::claims::{Claims, Owners, drop_old_rounds};
-pub use self::packs::{Exchange, Pulled, Pushed, count_packs};
+pub use self::packs::{Exchange, Pushed, count_packs};
+pub use self::pulling::Pulled;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

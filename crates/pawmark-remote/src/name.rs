@@ -4,6 +4,8 @@ use std::fmt;
 
 use pawmark_core::digest::Digest;
 
+pub const FOLDER: &str = "packs";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
     Passes,
@@ -36,6 +38,10 @@ impl Name {
         let name = Self { time: time.parse().ok()?, kind, checksum: checksum.into() };
         let is_hash = checksum.len() == 32 && checksum.bytes().all(|it| it.is_ascii_hexdigit());
         (is_hash && name.to_string() == text).then_some(name)
+    }
+
+    pub fn key(&self) -> String {
+        format!("{FOLDER}/{self}")
     }
 
     pub fn fits(&self, bytes: &[u8]) -> bool {

@@ -102,6 +102,13 @@ impl Store {
         Ok(Self { connection, is_damaged: Cell::new(false) })
     }
 
+    /// An empty store that is gone once it is dropped.
+    pub fn temporary() -> Result<Self, Error> {
+        // SQLite takes an empty name for that.
+        let connection = schema::connect(Path::new(""), PATIENCE)?;
+        Ok(Self { connection, is_damaged: Cell::new(false) })
+    }
+
     /// Whether a read has met damage so far.
     pub fn is_damaged(&self) -> bool {
         self.is_damaged.get()

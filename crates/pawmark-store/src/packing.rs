@@ -1,7 +1,7 @@
 //! Copies records out of the store, with all that they rest on.
 
 use pawmark_core::footprint::{
-    Archive, CommandRecord, DiscoveryId, InputId, Scope, ScopeId, ScopeKind,
+    Archive, CommandRecord, DiscoveryId, InputId, Outcome, Scope, ScopeId, ScopeKind,
 };
 use rusqlite::params;
 use rustc_hash::FxHashMap;
@@ -12,7 +12,7 @@ use crate::remotes::Mark;
 use crate::{Error, Origin, Store};
 
 impl Store {
-    /// What was recorded here after a mark.
+    /// What was recorded here after a mark, without passes that a pulled run may have overruled.
     pub fn pack_own(&self, after: Mark) -> Result<(Pack, Mark), Error> {
         self.consistently(|| self.pack(after, Origin::Own))
     }
@@ -24,22 +24,41 @@ impl Store {
 
     fn pack(&self, after: Mark, furthest: Origin) -> Result<(Pack, Mark), Error> {
         let (mut pack, mut mark) = (Pack::default(), after);
-        let wanted = "WHERE id > ? AND origin <= ? ORDER BY time, id";
-        let query = format!("SELECT hash, body, conduct, id, time, test FROM footprints {wanted}");
+        let (own, pulled) = (Origin::Own as u8, Origin::Pulled as u8);
+        // The last column tells whether a run from elsewhere came after one from here.
+        let select = |columns: &str, table: &str, alike: &str| {
+            format!(
+                "SELECT {columns}, origin = {own} AND EXISTS (
+                     SELECT 1 FROM {table} WHERE {alike} AND origin = {pulled} AND time > run.time)
+                 FROM {table} AS run WHERE id > ? AND origin <= ? ORDER BY time, id"
+            )
+        };
+        let alike = "test = run.test AND launch = run.launch";
+        let query = select("hash, body, conduct, id, time, test", "footprints", alike);
         let mut statement = self.connection.prepare(&query)?;
         let mut rows = statement.query(params![after.footprint, furthest as u8])?;
         while let Some(row) = rows.next()? {
             let mut footprint = with_conduct(row)?;
             let conduct = std::mem::take(&mut footprint.conduct);
             mark.footprint = mark.footprint.max(row.get(3)?);
-            pack.tests.push(TestRun { name: row.get(5)?, time: row.get(4)?, footprint, conduct });
+            if footprint.outcome != Outcome::Passed || !row.get::<_, bool>(6)? {
+                pack.tests.push(TestRun {
+                    name: row.get(5)?,
+                    time: row.get(4)?,
+                    footprint,
+                    conduct,
+                });
+            }
         }
-        let query = format!("SELECT hash, body, id, time FROM commands {wanted}");
+        let query = select("hash, body, id, time", "commands", "launch = run.launch");
         let mut statement = self.connection.prepare(&query)?;
         let mut rows = statement.query(params![after.command, furthest as u8])?;
         while let Some(row) = rows.next()? {
             mark.command = mark.command.max(row.get(2)?);
-            pack.commands.push((row.get(3)?, body(row)?));
+            let record: CommandRecord = body(row)?;
+            if record.footprint.outcome != Outcome::Passed || !row.get::<_, bool>(4)? {
+                pack.commands.push((row.get(3)?, record));
+            }
         }
         self.complete(&mut pack).ok_or(Error::Damaged)?;
         withhold_arguments(&mut pack);

@@ -8,7 +8,7 @@ use pawmark_engine::config::Size;
 use pawmark_engine::project::Project;
 use pawmark_engine::sharing;
 use pawmark_engine::upkeep::{self, size};
-use pawmark_remote::{Address, Exchange};
+use pawmark_remote::Exchange;
 use pawmark_store::Store;
 use serde::Serialize;
 
@@ -42,6 +42,7 @@ pub fn gc(project: &Project, arguments: Gc, json: bool) -> Result<ExitCode> {
         let (address, store) = (crate::sharing::writable(project)?, &mut project.open_store()?);
         let merge = sharing::open(project, address).and_then(|bucket| {
             let mut exchange = Exchange { bucket, store };
+            exchange.push()?;
             let merged = exchange.merge()?;
             sharing::drop_old_rounds(&exchange.bucket).map(|()| merged)
         });
@@ -50,13 +51,13 @@ pub fn gc(project: &Project, arguments: Gc, json: bool) -> Result<ExitCode> {
     }
     let folder = project.records_folder();
     if Store::exists(&folder) {
-        let mut trim = || {
+        let mut trim = || -> Result<()> {
             let mut store = project.open_store()?;
             done.bytes_before = store.bytes()?;
             done.dropped =
                 store.trim_to(arguments.max_size.unwrap_or(project.config.max_size).0)?.dropped;
             done.bytes = store.bytes()?;
-            sharing::drop_old_rounds(&sharing::open(project, &Address::Folder(folder.clone()))?)
+            Ok(())
         };
         trim().with_context(|| format!("cannot trim {}", folder.display()))?;
     }
