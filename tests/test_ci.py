@@ -16,6 +16,12 @@ def cases(project):
     return {it.get("name"): (it[0].tag, it[0].get("message") or it[0].text) for it in found}
 
 
+@pytest.fixture
+def remote(project):
+    project.env["PAWMARK_REMOTE"] = str(project.scratch / "remote")
+
+
+@pytest.mark.usefixtures("remote")
 def test_shards_select_first_and_then_balance_by_time(project):
     reads = "open('rate'); import time; time.sleep({})"
     project.write({"rate": "1"})
@@ -29,6 +35,7 @@ def test_shards_select_first_and_then_balance_by_time(project):
     project.expect("")
 
 
+@pytest.mark.usefixtures("remote")
 def test_a_shard_that_is_tried_again_gets_its_own_failure(project):
     project.tests(a="pass", b="assert False", c="pass")
     project.expect("a c", flags="--shard 1/2")
@@ -37,9 +44,9 @@ def test_a_shard_that_is_tried_again_gets_its_own_failure(project):
     project.expect("b", flags="--shard 2/2", code=1)
 
 
-@pytest.mark.parametrize("setting", ["PAWMARK_REMOTE", "CI"])
-def test_shards_with_different_records_leave_no_test_out(project, setting):
-    project.env[setting] = str(project.scratch / "remote")
+@pytest.mark.parametrize("has_remote", [True, False])
+def test_shards_with_different_records_leave_no_test_out(project, has_remote):
+    project.env["PAWMARK_REMOTE"] = str(project.scratch / "remote") if has_remote else ""
     project.tests(**dict.fromkeys("abcdefgh", "pass"))
     shards = [another_checkout(project, f"shard{number}") for number in range(3)]
     shards[1].edit("PAWMARK_REMOTE= pawmark run -- pytest -q test_c.py")
@@ -48,14 +55,37 @@ def test_shards_with_different_records_leave_no_test_out(project, setting):
     assert len(ran) == len(set(ran))
 
 
-def test_a_shard_that_cannot_ask_git_runs_all(project):
+@pytest.mark.usefixtures("remote")
+def test_an_old_round_is_kept_once_a_shard_has_used_it(project):
     project.tests(a="pass", b="pass")
-    project.write({"../outside/git": "#!/bin/sh\nkill -9 $$"})
+    project.expect("a", flags="--shard 1/2")
+    project.edit("touch -d '61 days ago' $PAWMARK_REMOTE/v1/shards/*/*")
+    project.expect("", flags="--shard 1/2")
+    project.edit("pawmark gc --remote")
+    project.expect("b", flags="--shard 2/2")
+
+
+@pytest.mark.usefixtures("remote")
+def test_new_tests_that_shards_split_come_together_after_a_failure(project):
+    project.tests(a="open('note', 'w').close()", b="open('note')")
+    first, second, third = (another_checkout(project, f"shard{number}") for number in range(3))
+    first.expect("a", flags="--shard 1/2")
+    second.expect("b", flags="--shard 2/2", code=1)
+    third.expect("a b")
+
+
+@pytest.mark.usefixtures("remote")
+@pytest.mark.parametrize("fault", ["kill -9 $$", "exit 128"])
+def test_a_shard_that_cannot_ask_git_runs_all(project, fault):
+    project.tests(a="pass", b="pass")
+    project.edit("git init -q")
+    project.write({"../outside/git": f"#!/bin/sh\n{fault}"})
     project.edit("chmod +x $OUTSIDE/git")
     project.add_to_path(project.env["OUTSIDE"])
     assert "runs all due tests" in project.expect("a b", flags="--shard 1/2").err
 
 
+@pytest.mark.usefixtures("remote")
 def test_tests_that_pass_a_file_stay_on_one_shard(project):
     project.tests(a="open('note', 'w').close()", b="pass", c="open('note'); os.remove('note')")
     project.expect("a b c")
@@ -101,6 +131,8 @@ def test_the_junit_report_has_every_test_with_its_reason(project):
     project.run("sh -c 'exit 3'")
     assert cases(project)["sh -c 'exit 3'"][0] == "failure"
     assert project.shell("pawmark run --junit out -- true").code == 2
+    assert "no XML report" in project.shell("pawmark run --junit rate -- true").err
+    assert (project.root / "rate").read_text() == "2\n"
 
 
 def test_coverage_of_a_partial_run_gets_a_warning(project):

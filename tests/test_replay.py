@@ -39,6 +39,13 @@ def test_a_miss_is_named(history):
     commit(history, "Break b unseen", ": > b.txt")
     result = history.shell("pawmark replay -- pytest -q")
     assert (result.code, "MISSED test_b.py::test_b" in result.out) == (1, True)
+    assert history.shell("bash -o pipefail -c 'pawmark replay -- pytest -q | true'").code == 1
+
+
+def test_settings_that_a_commit_links_to_are_left_alone(history):
+    commit(history, "Link", "echo '# theirs' > $OUTSIDE/a.toml; ln -s $OUTSIDE/a.toml pawmark.toml")
+    history.edit("rm pawmark.toml; echo '# today' > pawmark.toml; pawmark replay -- true")
+    assert history.shell("cat $OUTSIDE/a.toml").out == "# theirs\n"
 
 
 def test_tests_that_read_the_users_own_checkout_get_a_warning(history):

@@ -35,8 +35,10 @@ impl Fate {
 /// The command itself is among them if it has no tests, or failed although none did.
 pub(crate) fn list(observed: &Observed, command: &str, own: &Decision) -> Vec<Fate> {
     let why = |it: &Decision| it.reason.as_ref().map(ToString::to_string).unwrap_or_default();
-    let runs: FxHashMap<&String, &Footprint> =
-        observed.recording.tests.iter().map(|(test, footprint)| (test, footprint)).collect();
+    // A test that ran several times is listed once, with its worst outcome.
+    let mut runs: Vec<_> = observed.recording.tests.iter().map(|(test, run)| (test, run)).collect();
+    runs.sort_by_key(|(_, run)| run.outcome);
+    let runs: FxHashMap<&String, &Footprint> = runs.into_iter().collect();
     let (mut fates, mut listed) = (Vec::new(), FxHashSet::default());
     for selection in &observed.selections {
         let left_out: FxHashSet<&usize> = selection.course.left_out.iter().collect();

@@ -1,9 +1,10 @@
 //! `run --junit`.
 
+use std::fs::{self, File};
+use std::io::{self, Read};
 use std::path::Path;
-use std::{fs, io};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use pawmark_core::footprint::Outcome;
 use pawmark_engine::fates::Fate;
 use pawmark_engine::say;
@@ -11,6 +12,11 @@ use pawmark_lists::{Case, Objection};
 
 /// A run that cannot be followed writes no report, and must not leave an earlier one.
 pub fn prepare(path: &Path) -> Result<()> {
+    ensure!(
+        !holds_other_than_xml(path),
+        "--junit would replace {}, which is no XML report; name another file",
+        path.display()
+    );
     let clear = || match fs::symlink_metadata(path) {
         Ok(found) if found.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
         Ok(found) if found.is_file() => fs::remove_file(path),
@@ -19,6 +25,15 @@ pub fn prepare(path: &Path) -> Result<()> {
     };
     clear()
         .with_context(|| format!("--junit needs a file to write, and {} is none", path.display()))
+}
+
+fn holds_other_than_xml(path: &Path) -> bool {
+    let mut start = Vec::new();
+    // A link may lead to a stream, as `/dev/stdout` does.
+    if fs::symlink_metadata(path).is_ok_and(|found| found.is_file()) {
+        _ = File::open(path).and_then(|file| file.take(64).read_to_end(&mut start));
+    }
+    start.iter().find(|byte| byte.is_ascii_graphic()).is_some_and(|first| *first != b'<')
 }
 
 fn make_folder(file: &Path) -> io::Result<()> {

@@ -159,6 +159,19 @@ impl<'run> Comparison<'run> {
         self.scopes.get(&id)?.as_ref()
     }
 
+    /// What a compared test, its fixtures or its programs looked for in vain, and did not make.
+    pub fn absent_paths(&self, test: ScopeId) -> impl Iterator<Item = &StoredPath> {
+        let scope = |id: &ScopeId| self.scopes.get(id)?.as_ref();
+        let own = scope(&test).into_iter();
+        let bases = own.clone().flat_map(|it| &it.rests_on).filter_map(scope);
+        let helpers = bases.filter(|it| matches!(it.kind, ScopeKind::Fixture | ScopeKind::Process));
+        let inputs = own.chain(helpers).flat_map(|it| &it.inputs);
+        let inputs = inputs.filter_map(|id| Some(&self.inputs.get(id)?.as_ref()?.input));
+        inputs
+            .filter(|it| it.state == State::Absent && it.left.is_none())
+            .filter_map(|it| it.key.path())
+    }
+
     /// What cannot be compared may have changed too.
     pub fn has_changed(&self, id: InputId) -> bool {
         self.inputs.get(&id).and_then(Option::as_ref).is_some_and(|it| !it.input.accepts(it.now))

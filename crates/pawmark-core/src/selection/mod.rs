@@ -114,6 +114,7 @@ fn decide_all(
         decisions.push(decision);
     }
     add_forerunners(&suspects, &mut decisions);
+    find_suppliers(discovery, &mut decisions, comparison);
     loop {
         add_companions(discovery, &mut decisions);
         if !add_readers_of_writes(discovery, &mut decisions, comparison) {
@@ -191,6 +192,23 @@ fn add_forerunners(suspects: &[(Moment, &String)], decisions: &mut [Decision]) {
         {
             decision.reason = Some(Reason::Before { test: test.to_string() });
         }
+    }
+}
+
+/// A test may have failed for want of a file that an earlier one leaves, as when shards split the
+/// two. No run has shown yet that they are companions.
+fn find_suppliers(discovery: &Discovery, decisions: &mut [Decision], comparison: &Comparison) {
+    let Some(last) = decisions.iter().rposition(|it| it.standing != Standing::Clear) else {
+        return;
+    };
+    let mut writers: FxHashMap<StoredPath, &String> = FxHashMap::default();
+    for (test, decision) in discovery.tests.iter().zip(&mut decisions[..=last]) {
+        let Some(footprint) = &mut decision.footprint else { continue };
+        if decision.standing != Standing::Clear {
+            let missed = comparison.absent_paths(footprint.scope);
+            footprint.companions.extend(missed.filter_map(|it| writers.get(it).copied()).cloned());
+        }
+        writers.extend(footprint.writes.iter().map(|path| (path.clone(), test)));
     }
 }
 

@@ -4,6 +4,7 @@ mod findings;
 mod scratch;
 
 use std::ffi::OsString;
+use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -76,7 +77,7 @@ pub fn replay(project: &Project, arguments: Replay, json: bool) -> Result<ExitCo
             let heading = rows.is_empty().then(findings::heading);
             let lines = || heading.into_iter().chain(row.lines()).collect();
             if !json {
-                bar.suspend(|| report::print(false, &(), lines))?;
+                bar.suspend(|| report::print(false, &(), lines)).or_else(forgive_closed_pipe)?;
             }
             rows.push(row);
         }
@@ -91,8 +92,13 @@ pub fn replay(project: &Project, arguments: Replay, json: bool) -> Result<ExitCo
             scratch.last_output()
         );
     }
-    report::print(json, &findings, || findings.lines())?;
+    report::print(json, &findings, || findings.lines()).or_else(forgive_closed_pipe)?;
     Ok(if is_stopped { EXIT_INTERRUPTED } else { u8::from(findings.missed > 0) }.into())
+}
+
+/// The exit code must tell of a miss even if nobody reads on.
+fn forgive_closed_pipe(error: io::Error) -> io::Result<()> {
+    if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) }
 }
 
 enum Tried {

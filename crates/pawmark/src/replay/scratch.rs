@@ -80,6 +80,8 @@ impl<'run> Scratch<'run> {
         fs::create_dir_all(self.here(&self.project.folder))?;
         let [today, then] = [&self.project.root, &self.here(&self.project.root)]
             .map(|it| it.join(config::FILE_NAME));
+        // The commit's own may be a link to a file outside.
+        _ = fs::remove_file(&then);
         if let Ok(settings) = fs::read(today) {
             fs::write(then, settings)?;
         }
