@@ -6,6 +6,7 @@ import shlex
 import signal
 import socket
 import subprocess
+import time
 import urllib.error
 import urllib.request
 from contextlib import contextmanager, suppress
@@ -112,6 +113,8 @@ class Fleet(Project):
 
     def wait_for(self, name):
         wait_until(lambda: self.services().get(name, {}).get("connected"))
+        # A test that began at once could share the start-up's last set of hits.
+        time.sleep(0.15)
 
     def services(self):
         return {it["name"]: it for it in self.api("/services")["services"]}

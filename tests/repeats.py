@@ -8,7 +8,14 @@ import re
 # Each matches the id of a test.
 REPEATS = [
     r"\[(.*-)?pytest-[89]\b",
-    r"test_(functions|keepers|isolate|invisible)\.py.*\[(.*-)?pytest-7\b",
+    r"test_(functions|keepers|isolate|invisible|imports|order)\.py.*\[(.*-)?pytest-7\b",
+    r"test_pytest\.py.*\[(.*-)?newest\b",
+    r"test_order\.py.*\[(JUnit 4|TestNG|VITEST_4)\]",
+    r"test_tests_that_overlap_lose_nothing\[(JUnit 4|TestNG)\]",
+    r"test_a_failed_tear_down_is_not_forgotten\[(JUnit 4|TestNG)\]",
+    r"test_the_edits_really_break_their_targets\[(VITEST_4|NODE)\]",
+    r"test_node_runners\.py.*\[MOCHA_10\]",
+    r"test_invivo.*\[25\]",
     r"test_random\.py.*-[12]\]",
     r"test_jvm_class_path\.py.*\[(outside|8)\]",
     r"test_jvm_methods\.py.*\[25\b",

@@ -18,6 +18,7 @@ def cases(project):
 
 @pytest.fixture
 def remote(project):
+    project.edit("git init -q")
     project.env["PAWMARK_REMOTE"] = str(project.scratch / "remote")
 
 
@@ -47,6 +48,7 @@ def test_a_shard_that_is_tried_again_gets_its_own_failure(project):
 @pytest.mark.parametrize("has_remote", [True, False])
 def test_shards_with_different_records_leave_no_test_out(project, has_remote):
     project.env["PAWMARK_REMOTE"] = str(project.scratch / "remote") if has_remote else ""
+    project.edit("git init -q")
     project.tests(**dict.fromkeys("abcdefgh", "pass"))
     shards = [another_checkout(project, f"shard{number}") for number in range(3)]
     shards[1].edit("PAWMARK_REMOTE= pawmark run -- pytest -q test_c.py")
@@ -78,7 +80,6 @@ def test_new_tests_that_shards_split_come_together_after_a_failure(project):
 @pytest.mark.parametrize("fault", ["kill -9 $$", "exit 128"])
 def test_a_shard_that_cannot_ask_git_runs_all(project, fault):
     project.tests(a="pass", b="pass")
-    project.edit("git init -q")
     project.write({"../outside/git": f"#!/bin/sh\n{fault}"})
     project.edit("chmod +x $OUTSIDE/git")
     project.add_to_path(project.env["OUTSIDE"])

@@ -19,6 +19,7 @@ def s3():
 
 @pytest.fixture
 def shop(project):
+    project.edit("git init -q")
     project.write({"a.txt": "1", "b.txt": "1"})
     project.tests(a="assert open('a.txt').read()", b="assert os.nice(0) < 19; open('b.txt')")
     project.env["PAWMARK_REMOTE"] = str(project.scratch / "remote")
