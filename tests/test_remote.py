@@ -101,6 +101,14 @@ def test_a_failure_elsewhere_beats_an_earlier_pass_even_from_a_corrupt_pack(shop
     assert "checksum" not in another_checkout(shop, "third").expect("").err
 
 
+def test_a_merged_pack_that_fits_its_checksum_but_cannot_be_read_holds_back_passes(shop):
+    shop.expect("a b")
+    older = packs(shop)[-1]
+    time, blake3 = int(older.name.split("-")[0]) + 10**10, "4a9c4c22e793575b1533f06a58a4a07f"
+    older.with_name(f"{time:019}-merged-{blake3}").write_bytes(b"rubbish")
+    assert "checksum" not in another_checkout(shop, "fresh").expect("a b").err
+
+
 def test_a_merge_holds_what_the_remote_had_whatever_the_store_has(shop):
     shop.expect("a b")
     trimmed = another_checkout(shop, "trimmed")
