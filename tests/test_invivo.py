@@ -129,6 +129,25 @@ def test_novelty_probability_and_a_policy_choose_the_calls(production):
     assert production.counts()["even"]["skipped"]["policy"] > 0
 
 
+@pytest.mark.parametrize("probability", [0.001, 0.05])
+def test_the_probability_is_the_share_of_calls(production, probability):
+    """A policy that declines counts them. The bounds are eight standard deviations away."""
+    production.configure(probability=probability, policy="App$Count")
+    production.program(
+        f"""static int seen;
+        public static class Count implements Predicate<Object[]> {{
+            public boolean test(Object[] values) {{ seen++; return false; }}
+        }}
+        @InVivo(test = "Checks", method = "any") static void call() {{}}
+        {MAIN} {{
+            for (int count = 0; count < {round(400 / probability)}; count++) call();
+            System.out.println(seen);
+        }}""",
+        ANY,
+    )
+    assert 240 < int(production.live().out) < 560
+
+
 @pytest.mark.parametrize("limit", [{"max_per_minute": 1}, {"budget": 1e-9}], ids=str)
 def test_a_limit_closes_the_gates(production, limit):
     production.configure(**limit)

@@ -8,7 +8,7 @@ use crate::probes::push;
 use crate::splice::Splice;
 use crate::{Result, annotations};
 
-/// Has the methods `isDue` and `activate`.
+/// Has the methods `mayBeDue` and `enter`.
 pub const GATE: &str = "java/pawmark/invivo/Gate";
 
 const BINDING: &[u8] = b"Lpawmark/invivo/InVivo;";
@@ -124,11 +124,11 @@ impl<'file> Gates<'file> {
         if_true.extend(pool.member(
             METHOD,
             GATE,
-            "activate",
+            "enter",
             "(ILjava/lang/Class;[Ljava/lang/Object;)V",
         )?);
         let entry =
-            [&gate[..], &[INVOKESTATIC], &pool.member(METHOD, GATE, "isDue", "(I)Z")?].concat();
+            [&gate[..], &[INVOKESTATIC], &pool.member(METHOD, GATE, "mayBeDue", "(I)I")?].concat();
         Ok(Splice { entry, if_true, stack: 7, ..Splice::default() })
     }
 }

@@ -1,8 +1,13 @@
 package java.pawmark.invivo;
 
 import java.util.Arrays;
+import jdk.internal.vm.annotation.DontInline;
 
-/** The way of a test to static fields. Each is named as in {@code count.I}. */
+/**
+ * The way of a test to static fields. Each is named as in {@code count.I}.
+ *
+ * <p>Inlined, a branch that a test takes here for the first time would discard production's code.
+ */
 public final class Statics {
   /**
    * The latest readings of the test under way, since the agent is slow to ask in a loop. The place
@@ -33,16 +38,19 @@ public final class Statics {
     Sandbox.deny("call a method that is too large to be isolated");
   }
 
+  @DontInline
   public static Object getObject(Class<?> owner, String field) {
     Reading known = recall(owner, field);
     return known != null ? known.value : remember(owner, field, readObject(owner, field));
   }
 
+  @DontInline
   public static long getLong(Class<?> owner, String field) {
     Reading known = recall(owner, field);
     return (Long) (known != null ? known.value : remember(owner, field, readLong(owner, field)));
   }
 
+  @DontInline
   public static double getDouble(Class<?> owner, String field) {
     Reading known = recall(owner, field);
     return (
@@ -57,16 +65,19 @@ public final class Statics {
     return (float) getDouble(owner, field);
   }
 
+  @DontInline
   public static void putObject(Object value, Class<?> owner, String field) {
     writeObject(value, owner, field);
     READINGS[placeOf(field)] = null;
   }
 
+  @DontInline
   public static void putLong(long value, Class<?> owner, String field) {
     writeLong(value, owner, field);
     READINGS[placeOf(field)] = null;
   }
 
+  @DontInline
   public static void putDouble(double value, Class<?> owner, String field) {
     writeDouble(value, owner, field);
     READINGS[placeOf(field)] = null;
