@@ -54,6 +54,7 @@ def full_run(maven: Maven, known: Path, limit: float) -> tuple[int, set[str]] | 
             result = [len(run.ran), sorted(run.failed)] if run.passed else None
         except TimeoutError:
             result = None
+        known.parent.mkdir(parents=True, exist_ok=True)
         known.write_text(json.dumps(result))
     result = json.loads(known.read_text())
     return (result[0], set(result[1])) if result else None
