@@ -3,12 +3,14 @@
 import os
 import random
 import resource
+import shlex
 import signal
 import subprocess
 import time
 from contextlib import suppress
 
 import pytest
+from harness import broken_tracers, cannot_run
 
 MANY = """
     import pytest
@@ -54,7 +56,7 @@ def checks(project):
     return project
 
 
-def test_a_full_disk_loses_no_failure(checks):
+def test_a_limit_on_file_size_loses_no_failure(checks):
     def limit():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
@@ -66,6 +68,48 @@ def test_a_full_disk_loses_no_failure(checks):
         assert (result.code, {"a", "b"} <= set(result.ran)) == (1, True)
         result = checks.run()
         assert (result.code, "a" in result.ran, "damaged" in result.err) == (1, True, False)
+
+
+def test_a_full_disk_loses_no_failure(checks):
+    """The records lie on a small file system that only these commands see."""
+    if checks.shell("unshare --mount mount -t tmpfs none /mnt").code:
+        cannot_run("a small disk needs the right to mount in a namespace of its own")
+    checks.record("a b c d")
+    saved = checks.scratch / "records"
+    checks.edit(f"cp -a .pawmark {saved}")
+    for room in 0, 8, 36, 48, 64:
+        checks.edit(f": > a.txt; echo {room} > b.txt")
+        script = f"""
+            mount -t tmpfs -o size=2m none .pawmark && cp -a {saved}/. .pawmark || exit 9
+            cat /dev/zero > .pawmark/filler; truncate -s -{room}K .pawmark/filler
+            {checks.line()}; status=$?
+            rm -r .pawmark/filler {saved}; cp -a .pawmark {saved}; exit $status
+        """
+        result = checks.shell(f"unshare --mount bash -c {shlex.quote(script)}")
+        assert (result.code, {"a", "b"} <= set(result.ran)) == (1, True)
+        assert room or "has room" in result.err
+        checks.edit(f"rm -r .pawmark; cp -a {saved} .pawmark")
+        result = checks.run()
+        assert (result.code, "a" in result.ran, "damaged" in result.err) == (1, True, False)
+        assert "c" not in result.ran
+
+
+def test_a_tiny_buffer_causes_no_wrong_skip(checks):
+    """The files that matter are read while Pawmark is stopped, and its buffer is full."""
+    flood = "for it in $(seq 200); do [ -e missing-$it ]; done"
+    stopped = f'[ -z "$PAWMARK_RING_KIB" ] || {{ read pid < {checks.scratch}/pid; kill -STOP $pid; }}'
+    resumed = '[ -z "$PAWMARK_RING_KIB" ] || kill -CONT $pid'
+    check = f'{stopped}; {flood}; read line < "$1.txt"; bad=$?; {resumed}; exit $bad'
+    checks.write({"check.sh": f"echo $1 >> {checks.log}; {check}"})
+    if "ebpf" in broken_tracers():
+        cannot_run(f"ebpf: {broken_tracers()['ebpf']}")
+    checks.tracer = "ebpf"
+    result = checks.shell(f"echo $$ > {checks.scratch}/pid; PAWMARK_RING_KIB=4 exec {checks.line()}")
+    assert (result.code, result.ran, "lost events" in result.err) == (0, list(NAMES), True)
+    checks.edit(": > c.txt")
+    checks.expect("a b c d", code=1)
+    checks.expect("c", code=1)
+    assert "from 1 to" in checks.shell(f"PAWMARK_RING_KIB=big {checks.line()}").err
 
 
 def test_runs_that_are_killed_cause_no_wrong_skip(checks, request):

@@ -22,7 +22,7 @@ pub mod places;
 pub mod plan;
 pub mod process;
 pub mod project;
-mod protocol;
+pub mod protocol;
 pub mod run;
 mod session;
 pub mod shadow;

@@ -23,7 +23,7 @@ pub enum Request {
 }
 
 impl Request {
-    fn parse(line: &[u8]) -> serde_json::Result<Self> {
+    pub fn parse(line: &[u8]) -> serde_json::Result<Self> {
         if let Some(module) = line.strip_prefix(b"script ") {
             return serde_json::from_slice(module).map(Request::Script);
         }

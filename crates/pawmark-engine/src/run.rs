@@ -414,7 +414,10 @@ fn unusable(project: &Project, error: &pawmark_store::Error) -> Untraced {
 
 fn tell(notice: &Notice) {
     match notice {
-        Notice::Overflow => say("the tracer lost events, so the tests from then on will run again"),
+        Notice::Overflow => {
+            say("the tracer lost events, so the tests from then on will run again; \
+             under eBPF, a larger PAWMARK_RING_KIB than 8192 may prevent that")
+        }
         Notice::Interference(interference) => say(pawmark_trace::advice(interference)),
         Notice::Adapter(message) => say(text::printable(message)),
     }

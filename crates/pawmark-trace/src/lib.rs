@@ -11,6 +11,9 @@ use pawmark_core::event::{Event, Interference};
 mod linux;
 pub mod privilege;
 
+#[cfg(target_os = "linux")]
+pub use self::linux::decode::{Decoder, program};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TracerKind {
     Ebpf,

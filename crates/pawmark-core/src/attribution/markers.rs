@@ -12,10 +12,10 @@ impl Attribution {
     pub(super) fn marker(&mut self, actor: Actor, payload: &[u8], disk: &mut dyn Disk) {
         let Some((flag, piece)) = payload.split_first() else { return };
         let pieces = &mut self.process(actor).threads.entry(actor.thread).or_default().message;
-        pieces.extend(piece);
+        pieces.push(piece);
         if *flag != CONTINUED {
-            for message in std::mem::take(pieces).split(|byte| *byte == b'\n') {
-                self.message(actor, Marker::parse(message), disk);
+            for marker in std::mem::take(pieces).messages() {
+                self.message(actor, marker, disk);
             }
         }
     }

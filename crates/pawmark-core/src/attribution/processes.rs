@@ -12,7 +12,7 @@ use super::probes::Code;
 use super::tree::NodeId;
 use super::{Actor, Attribution, Disk};
 use crate::footprint::{Outcome, ScopeKind};
-use crate::marker::{Kind, Name};
+use crate::marker::{Kind, Name, Pieces};
 use crate::text;
 
 pub struct Frame {
@@ -24,7 +24,7 @@ pub struct Frame {
 pub struct Thread {
     pub frames: Vec<Frame>,
     /// The pieces so far of a long marker.
-    pub message: Vec<u8>,
+    pub message: Pieces,
     /// The file that it is loading, which the adapter accounts for.
     pub source: Option<NodeId>,
 }

@@ -1,8 +1,10 @@
 //! The messages that adapters send through the syscall stream. `docs/protocol.md` specifies them.
 
 mod jvm;
+mod pieces;
 
 pub use self::jvm::{JvmMarker, ProbedClass};
+pub use self::pieces::Pieces;
 use crate::event::MARKER_PREFIX;
 use crate::footprint::Outcome;
 use crate::listing::Pattern;

@@ -2,7 +2,7 @@
 //! adapter into. `docs/compiled.md` describes them.
 
 mod cargo;
-mod ctest;
+pub mod ctest;
 mod folder;
 mod go;
 mod leaks;

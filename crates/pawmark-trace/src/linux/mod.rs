@@ -3,7 +3,7 @@
 
 mod command;
 pub(crate) mod credentials;
-mod decode;
+pub(crate) mod decode;
 mod ebpf;
 mod feed;
 mod ptrace;

@@ -1,7 +1,7 @@
 //! CTest: lists its tests, asks which are due, and has it run those.
 
 mod hook;
-mod listing;
+pub mod listing;
 mod options;
 mod outcomes;
 
@@ -37,7 +37,7 @@ struct Ctest<'run> {
     environment: Environment,
 }
 
-pub fn stand_in(mut tool: Tool) -> ExitStatus {
+pub(super) fn stand_in(mut tool: Tool) -> ExitStatus {
     tool.drop_shims();
     if !tool.is_recorded() {
         return tool.replace();

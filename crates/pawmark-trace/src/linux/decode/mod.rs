@@ -47,7 +47,7 @@ impl Decoder {
                     return;
                 }
                 repeatable = comes_in_runs(&action).then(|| (thread, action.clone()));
-                sink(Event { process, thread, time: time + boot_time, action });
+                sink(Event { process, thread, time: time.saturating_add(boot_time), action });
             });
         }
         self.repeatable = repeatable;

@@ -16,6 +16,10 @@ use crate::{Launch, StartError, Trace, Tracer, TracerKind, Unavailable};
 
 const USE_PTRACE: &str = "`--tracer ptrace` needs no privileges.";
 
+const RING_VARIABLE: &str = "PAWMARK_RING_KIB";
+const USUAL_RING_KIB: u32 = 8 << 10;
+const MAX_RING_KIB: u32 = 1 << 20;
+
 pub struct EbpfTracer {
     probes: Probes,
     /// The probes adopt the one process that presents this.
@@ -43,7 +47,8 @@ impl EbpfTracer {
             .and_then(|mut random| random.read_exact(&mut secret))
             .map_err(cannot_start)?;
         let secret = u64::from_ne_bytes(secret);
-        Ok(EbpfTracer { probes: Probes::load(secret).map_err(cannot_load)?, secret })
+        let probes = Probes::load(secret, ring_bytes()?).map_err(cannot_load)?;
+        Ok(EbpfTracer { probes, secret })
     }
 }
 
@@ -74,6 +79,20 @@ impl Tracer for EbpfTracer {
         let child = unsafe { command::spawn(launch, greet, cannot_start) }?;
         Ok(feed.follow(child))
     }
+}
+
+/// libbpf rounds it up to a power of two pages.
+fn ring_bytes() -> Result<u32, Unavailable> {
+    let Some(given) = std::env::var_os(RING_VARIABLE).filter(|it| !it.is_empty()) else {
+        return Ok(USUAL_RING_KIB << 10);
+    };
+    let size = given.to_str().and_then(|it| it.trim().parse().ok());
+    size.filter(|it| (1..=MAX_RING_KIB).contains(it)).map(|it: u32| it << 10).ok_or_else(|| {
+        Unavailable {
+            cause: format!("{RING_VARIABLE} is {given:?}, which is no size for the eBPF buffer"),
+            fix: format!("Give a number from 1 to {MAX_RING_KIB}, or unset it."),
+        }
+    })
 }
 
 fn not_permitted(cause: String) -> Unavailable {

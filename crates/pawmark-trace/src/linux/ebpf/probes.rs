@@ -8,7 +8,7 @@ use std::{ffi, io, slice, thread};
 
 use libbpf_rs::{AsRawLibbpf, ErrorKind, Link, Map, MapCore, Object, ObjectBuilder, Result};
 
-use super::settings::{RING_BYTES, Settings};
+use super::settings::Settings;
 use crate::linux::feed::Source;
 use crate::linux::record::{Draft, kind};
 
@@ -41,13 +41,13 @@ pub struct Probes {
 unsafe impl Send for Probes {}
 
 impl Probes {
-    pub fn load(secret: u64) -> Result<Self> {
+    pub fn load(secret: u64, ring_bytes: u32) -> Result<Self> {
         let mut object = ObjectBuilder::default().open_memory(&OBJECT.0)?;
         for mut map in object.maps_mut() {
             if map.name() == "records" {
-                map.set_max_entries(RING_BYTES)?;
+                map.set_max_entries(ring_bytes)?;
             } else if map.name().as_encoded_bytes().ends_with(b".rodata") {
-                map.set_initial_value(bytemuck::bytes_of(&Settings::new(secret)))?;
+                map.set_initial_value(bytemuck::bytes_of(&Settings::new(secret, ring_bytes)))?;
             }
         }
         let object = object.load()?;

@@ -6,7 +6,6 @@ use pawmark_core::event::{LookupKind, MARKER_PREFIX};
 
 use crate::linux::table::{self, Meaning, Operand, Syscall};
 
-pub const RING_BYTES: u32 = 8 << 20;
 /// Ignores its arguments, so it can carry the command's greeting to the probes.
 pub const GREETING_SYSCALL: libc::c_long = libc::SYS_getppid;
 
@@ -45,10 +44,10 @@ pub struct Settings {
 }
 
 impl Settings {
-    pub fn new(secret: u64) -> Self {
+    pub fn new(secret: u64, ring_bytes: u32) -> Self {
         let mut settings = Settings {
             secret,
-            wake_threshold: u64::from(RING_BYTES / 16),
+            wake_threshold: u64::from(ring_bytes / 16),
             greeting_syscall: GREETING_SYSCALL as u32,
             ..Settings::zeroed()
         };
