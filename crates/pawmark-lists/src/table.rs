@@ -54,7 +54,9 @@ impl Budget {
     pub fn spend(&mut self, row: usize, column: usize, text: &str) -> Result<(), String> {
         self.cells += 1;
         self.bytes += text.len();
-        let why = if !text.is_empty() && row > MAX_ROWS {
+        let why = if text.contains('\0') {
+            "it has a NUL character, which is no text; remove it".into()
+        } else if !text.is_empty() && row > MAX_ROWS {
             format!("it is past the limit of {MAX_ROWS} rows; clear it, or split the list")
         } else if !text.is_empty() && column >= MAX_COLUMNS {
             format!("it has a cell past the limit of {MAX_COLUMNS} columns; clear that")

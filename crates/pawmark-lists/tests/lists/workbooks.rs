@@ -149,4 +149,5 @@ fn other_files_of_spreadsheets_are_refused_by_name() {
     assert_refused(archive(&[("content.xml".into(), String::new())]), "this archive is no XLSX");
     assert_refused(&workbook(&[rows("buy")])[..200], "the workbook is damaged");
     assert_refused(workbook(&[]), "the file has no tests");
+    assert_refused(workbook(&[rows("Name / a\0b")]), "sheet `S0`, row 2: it has a NUL character");
 }
