@@ -97,14 +97,18 @@ def test_a_full_disk_loses_no_failure(checks):
 def test_a_tiny_buffer_causes_no_wrong_skip(checks):
     """The files that matter are read while Pawmark is stopped, and its buffer is full."""
     flood = "for it in $(seq 200); do [ -e missing-$it ]; done"
-    stopped = f'[ -z "$PAWMARK_RING_KIB" ] || {{ read pid < {checks.scratch}/pid; kill -STOP $pid; }}'
+    stopped = (
+        f'[ -z "$PAWMARK_RING_KIB" ] || {{ read pid < {checks.scratch}/pid; kill -STOP $pid; }}'
+    )
     resumed = '[ -z "$PAWMARK_RING_KIB" ] || kill -CONT $pid'
     check = f'{stopped}; {flood}; read line < "$1.txt"; bad=$?; {resumed}; exit $bad'
     checks.write({"check.sh": f"echo $1 >> {checks.log}; {check}"})
     if "ebpf" in broken_tracers():
         cannot_run(f"ebpf: {broken_tracers()['ebpf']}")
     checks.tracer = "ebpf"
-    result = checks.shell(f"echo $$ > {checks.scratch}/pid; PAWMARK_RING_KIB=4 exec {checks.line()}")
+    result = checks.shell(
+        f"echo $$ > {checks.scratch}/pid; PAWMARK_RING_KIB=4 exec {checks.line()}"
+    )
     assert (result.code, result.ran, "lost events" in result.err) == (0, list(NAMES), True)
     checks.edit(": > c.txt")
     checks.expect("a b c d", code=1)
