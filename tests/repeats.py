@@ -22,6 +22,7 @@ REPEATS = [
     r"test_jvm_frameworks\.py.*\[(6\.14\.3|Jupiter's|assertions)\]",
     r"a_failure_stays\[(JUnit 4|TestNG) under Gradle\]",
     r"a_failure_stays\[(JUnit 5 in fresh forks|JUnit 4\.12|JUnit 4 on the platform|TestNG 6)",
+    r"a_failure_stays\[(JUnit 6 on JDK 25|JUnit 5\.3 under Surefire 2 on JDK 8)\]",
     r"test_a_coarser_granularity.*\[file",
     r"test_node_functions\.py.*\[(JEST_30|JEST_ESM|VITEST_3|MOCHA_12|MOCHA_NEWEST|NODE_\w+)\]",
     r"test_service_jvm\.py.*\[(8|25|spring-boot-loader-2)\]",
