@@ -29,6 +29,14 @@ def test_what_a_file_does_to_a_global_counts_for_all(mocha):
     mocha.expect("a b", code=1)
 
 
+def test_a_source_that_mentions_the_probes_counts_like_any_other(mocha):
+    mocha.write({"one.cjs": "exports.one = () => 1; // not __pawmark__(1)\n"})
+    mocha.tests(a='assert.equal((await import("./one.cjs")).one(), 1);', b="")
+    mocha.record("a b")
+    mocha.edit("sed -i 's/=> 1/=> 2/' one.cjs")
+    mocha.expect("a", code=1)
+
+
 def test_a_required_file_and_flags_for_node(mocha):
     mocha.write({"set-up.cjs": "globalThis.one = () => 1;"})
     mocha.command += " --require ./set-up.cjs --no-warnings --fail-zero"

@@ -299,6 +299,13 @@ def test_output_and_exit_code_are_unchanged(fleet, newest):
     assert alone.err == "pawmark: this Node.js runs without probes: its relay cannot be reached\n"
 
 
+@pytest.mark.parametrize("file", ["main.cjs", "main.mjs"])
+def test_a_source_that_mentions_the_probes_gets_them_too(fleet, file):
+    fleet.write({file: "function work() {} // not x=__pawmark_service__(1)\nwork();\n"})
+    fleet.commit()
+    assert "work" in Exported(fleet, f"node {file}").sites
+
+
 def test_calls_on_a_reused_connection(fleet):
     use_node(fleet)
     fleet.write({"caller.js": CALLER})

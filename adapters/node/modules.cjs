@@ -13,6 +13,8 @@ const sources = require("./sources.cjs");
 
 /** Data that is read while modules load may be kept by any of them. */
 const MEMORY = "module:any module";
+/** Ends code that has its probes. A source may well mention the name alone. */
+const WOVEN = /__pawmark__\(\s*["'][0-9a-f]+["'],/;
 
 /** @param {hooks.Manner} manner */
 function followCommonJs(manner) {
@@ -81,11 +83,7 @@ function followCommonJs(manner) {
   runner.wrap(Module.prototype, "_compile", (call, [code, path, ...others], module) => {
     if (!endPreparing(module)) return call();
     if (others[0] === "module" && !Module.registerHooks) requireEsm(path, manner);
-    return call([
-      code.includes("__pawmark__(") ? code : hooks.account(path, code, manner),
-      path,
-      ...others,
-    ]);
+    return call([WOVEN.test(code) ? code : hooks.account(path, code, manner), path, ...others]);
   });
 }
 

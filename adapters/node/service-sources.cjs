@@ -12,6 +12,9 @@ const relay = require("./service-relay.cjs");
 const LIBRARY = /\/(node_modules|\.yarn|corepack)\/|\/\.pnp\.|\/tsx-\d+\//;
 /** OpenTelemetry's hook makes up a module that imports the real one. */
 const STAND_IN = /[?&]iitm=/;
+const BEGIN_IMPORT = "__pawmark_service__.beginImport()";
+/** Ends code that has its probes. A source may well mention the name alone. */
+const WOVEN = /__pawmark_service__\(\s*["'][0-9a-f]+["'],/;
 /** What must stay in front: a line for the shell, and the directive after any comments. */
 const PROLOGUE = /^(?:#!.*\n)?(?:(?:\s|\/\/.*\n|\/\*(?:[^*]|\*(?!\/))*\*\/)*(["'])use strict\1;?)?/;
 
@@ -57,7 +60,7 @@ function report(kind, file) {
 
 /** Reports a module, and returns the code to run. @param {string} path @param {string} code */
 function probed(path, code) {
-  if (code.includes("=__pawmark_service__(")) return code;
+  if (WOVEN.test(code)) return code;
   const plan = path.startsWith(root) ? relay.ask("script ", { path, code }) : undefined;
   /** @type {object[]} */
   const sites = plan?.sites ?? [{ kind: "whole", file: path }];
@@ -74,7 +77,7 @@ function probed(path, code) {
  * @param {string} code */
 function asImport(code) {
   const start = PROLOGUE.exec(code)?.[0].length ?? 0;
-  const begin = ";const $$import=__pawmark_service__.beginImport();";
+  const begin = `;const $$import=${BEGIN_IMPORT};`;
   return `${code.slice(0, start)}${begin}${code.slice(start)}\n;$$import.leave();\n`;
 }
 
@@ -91,7 +94,7 @@ function finish(path, loaded) {
   }
   const { source } = loaded;
   const text = typeof source === "string" ? source : new TextDecoder().decode(source);
-  if (text.includes("__pawmark_service__")) return loaded;
+  if (text.includes(BEGIN_IMPORT) || WOVEN.test(text)) return loaded;
   const code = probed(path, text);
   return { ...loaded, source: path === state.main ? code : asImport(code) };
 }

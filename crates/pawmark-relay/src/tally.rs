@@ -111,6 +111,8 @@ impl Tally {
     }
 
     pub fn lose(&mut self, why: String) {
+        // What was lost may be all that would have shown it to matter.
+        self.matters = true;
         self.weight += usize::from(self.current.lost.is_none());
         self.current.lost.get_or_insert(why);
     }
@@ -150,5 +152,19 @@ impl Tally {
             self.blank.number += u64::from(!is_heartbeat);
         }
         reports
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_process_that_showed_no_code_is_heard_of_once_it_loses_hits() {
+        let mut tally = Tally::new("worker".into(), "python".into(), 1, 0);
+        assert!(tally.take(&Origin::default(), 1, false).is_empty());
+        tally.lose("its adapter could not start".into());
+        let reports = tally.take(&Origin::default(), 2, false);
+        assert_eq!(reports[0].lost.as_deref(), Some("its adapter could not start"));
     }
 }

@@ -90,11 +90,27 @@ pub struct Hits<Id> {
     pub sites: Vec<Id>,
 }
 
-/// Of a file's bytes, without a byte order mark or carriage returns, which a checkout may add.
+/// Of a file's bytes, without a byte order mark, and for text with the line ends that git stores.
 pub fn digest(bytes: &[u8]) -> String {
-    let mut hasher = blake3::Hasher::new();
-    for part in bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes).split(|byte| *byte == b'\r') {
-        hasher.update(part);
+    let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
+    let (mut hasher, is_text) = (blake3::Hasher::new(), !bytes.contains(&0));
+    for line in bytes.split_inclusive(|byte| *byte == b'\n') {
+        match line.strip_suffix(b"\r\n").filter(|_| is_text) {
+            Some(start) => hasher.update(start).update(b"\n"),
+            None => hasher.update(line),
+        };
     }
     hasher.finalize().to_hex()[..32].into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::digest;
+
+    #[test]
+    fn only_what_a_checkout_adds_to_text_is_left_out() {
+        assert_eq!(digest(b"\xef\xbb\xbfa\r\nb\r\n"), digest(b"a\nb\n"));
+        assert_ne!(digest(b"a\rb"), digest(b"ab"));
+        assert_ne!(digest(b"\0\r\n"), digest(b"\0\n"));
+    }
 }

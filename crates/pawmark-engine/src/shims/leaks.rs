@@ -30,5 +30,29 @@ fn is_output_held() -> bool {
         outputs(own).filter(|it| it.to_string_lossy().starts_with("pipe:")).collect();
     let processes = fs::read_dir("/proc").into_iter().flatten().flatten();
     let ids = processes.filter_map(|entry| entry.file_name().to_str()?.parse::<u32>().ok());
-    ids.filter(|id| *id > own).flat_map(outputs).any(|output| pipes.contains(&output))
+    let newest = newest_process().unwrap_or(own);
+    let younger = ids.filter(|id| is_younger(*id, own, newest));
+    younger.flat_map(outputs).any(|output| pipes.contains(&output))
+}
+
+fn newest_process() -> Option<u32> {
+    fs::read_to_string("/proc/loadavg").ok()?.split_whitespace().last()?.parse().ok()
+}
+
+/// The kernel hands out ids in a circle.
+fn is_younger(id: u32, own: u32, newest: u32) -> bool {
+    id > own || newest < own && id <= newest
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_younger;
+
+    #[test]
+    fn a_child_is_younger_even_after_the_ids_have_wrapped() {
+        let younger =
+            |newest| [305, 31_999, 32_000, 32_001].map(|id| is_younger(id, 32_000, newest));
+        assert_eq!(younger(32_005), [false, false, false, true]);
+        assert_eq!(younger(310), [true, false, false, true]);
+    }
 }
