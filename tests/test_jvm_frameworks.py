@@ -1,7 +1,7 @@
 """The corners of each framework, where a skip could hide a failure or cause one."""
 
 import pytest
-from jvm import JUNIT_4, JUNIT_5, TESTNG, JvmProject, gradle_build, pom
+from jvm import JUNIT_4, JUNIT_5, JUNIT_6, TESTNG, JvmProject, gradle_build, pom
 
 JUPITER = "import org.junit.jupiter.api.*; import org.junit.jupiter.api.extension.*;"
 VINTAGE = "import org.junit.*; import static org.mockito.Mockito.*;"
@@ -14,6 +14,10 @@ SHOP = """public class Shop {
 ROWS = (
     "@org.junit.jupiter.params.ParameterizedTest "
     "@org.junit.jupiter.params.provider.ValueSource(ints = 1) void row(int n) { RAN(row) }"
+)
+PARAMETERISED = (
+    "@org.junit.jupiter.params.ParameterizedClass "
+    "@org.junit.jupiter.params.provider.ValueSource(ints = 1)"
 )
 FAILS_FOR_A_WHILE = "public class OtherTest { @Test public void it() { <<|throw new Error();>> } }"
 
@@ -118,6 +122,46 @@ def test_gradles_filter_finds_a_parameterised_test_that_is_skipped(scratch):
     project.expect("row")
     project.apply()
     project.expect("")
+
+
+def test_a_filtered_run_of_a_parameterised_class_vouches_only_for_its_part(scratch):
+    test = f"""{PARAMETERISED} class ATest {{
+        ATest(int row) {{}}
+        @Test void good() {{ RAN(good) }}
+        @Nested class Inner {{ @Test void bad() {{ RAN(bad) throw new Error(); }} }}
+    }}"""
+    project = lay_out(scratch, pom(JUNIT_6), JUPITER, ATest=test)
+    project.record("good", f"{project.command} -Dtest=ATest#good")
+    project.expect("good bad", code=1)
+
+
+def test_a_retry_of_part_of_a_class_is_not_skipped(scratch):
+    test = f"""{PARAMETERISED} class ATest {{
+        static int tries;
+        ATest(int row) {{}}
+        @Test void flaky() {{ RAN(flaky) assert ++tries > 1; }}
+    }}"""
+    build = pom(JUNIT_6, configuration="<rerunFailingTestsCount>1</rerunFailingTestsCount>")
+    project = lay_out(scratch, build, JUPITER, ATest=test)
+    for _ in range(2):
+        project.expect("flaky flaky")
+
+
+def test_a_test_that_surefire_stopped_for_another_jvms_failure_stays_due(scratch):
+    stops = "<forkCount>2</forkCount><skipAfterFailureCount>1</skipAfterFailureCount>"
+    project = lay_out(
+        scratch,
+        pom("org.testng:testng:6.14.3", configuration=stops),
+        NG,
+        ATest="public class ATest { @Test public void it() { <<throw new Error();|>> } }",
+        BTest="""public class BTest {
+            @Test public void early() throws Exception { Thread.sleep(1500); }
+            @Test public void later() { RAN(later) } }""",
+    )
+    # On a slow machine Surefire may come too late to stop it.
+    ran = project.run().ran
+    project.apply("ATest")
+    assert "later" in ran + project.run().ran
 
 
 def test_ordered_classes_run_together_and_a_retry_is_not_skipped(scratch):

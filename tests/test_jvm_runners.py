@@ -149,6 +149,73 @@ def test_an_edit_selects_what_it_reaches_and_a_failure_stays(scratch, name):
     )
 
 
+# Each test but `first` and `bystander` passes until the edit.
+HAZARDS = {
+    "src/main/java/Base.java": "public class Base { public int size() { return 1; } }",
+    "src/main/java/Sub.java": "class Sub extends Base { <<|public int size() { return 2; }>> }",
+    "src/main/java/Table.java": """class Table {
+        static int rate = load();
+        static int load() { return <<1|2>>; }
+    }""",
+    "src/main/java/Marked.java": "<<@Deprecated|>> class Marked {}",
+    "src/main/resources/rate.txt": "<<1|2>>",
+    "tool.sh": "exit <<0|1>>",
+}
+CHECKS = {
+    "first": "Table.rate > 0",
+    "inherited": "Table.rate == 1",
+    "overridden": "new Sub().size() == 1",
+    "reflected": "Marked.class.isAnnotationPresent(Deprecated.class)",
+    "resource": "getClass().getResourceAsStream(\"/rate.txt\").read() == '1'",
+    "shadowed": 'getClass().getResource("/new.txt") == null',
+    "spawned": 'new ProcessBuilder("sh", "tool.sh").start().waitFor() == 0',
+}
+GROUNDS = {
+    "JUnit 4": ("org.junit.Test", pom(JUNIT_4)),
+    "TestNG": ("org.testng.annotations.Test", pom(TESTNG)),
+    "Gradle": ("org.junit.jupiter.api.Test", gradle_build(JUNIT_5, use=PLATFORM)),
+}
+
+
+@pytest.mark.parametrize("name", GROUNDS)
+def test_what_hides_from_a_selector_is_found_under_each_runner(scratch, name):
+    annotation, build = GROUNDS[name]
+    classes = {"imports": f"import {annotation};"}
+    for test, check in {"bystander": "true", **CHECKS}.items():
+        body = f"@Test public void it() throws Exception {{ RAN({test}) assert {check}; }}"
+        classes[f"{test.title()}Test"] = f"public class {test.title()}Test {{ {body} }}"
+    project = lay_out(scratch, classes, "system", build)
+    project.lay_out(HAZARDS)
+    project.expect(" ".join(["bystander", *CHECKS]))
+    project.apply()
+    project.write({"src/main/resources/new.txt": ""})
+    project.expect(" ".join(CHECKS), code=1)
+
+
+def test_gradle_with_two_projects_and_fresh_forks(scratch):
+    build = gradle_build(JUNIT_5, use=f"{PLATFORM}; forkEvery = 1; maxParallelForks = 2")
+    build["settings.gradle"] += "; include 'core'"
+    build["build.gradle"] += "\ndependencies { implementation project(':core') }"
+    build["core/build.gradle"] = "plugins { id 'java' }; java.sourceCompatibility = '11'"
+    tests = {name: JUPITER[name] for name in ("imports", "ShopTest", "OtherTest")}
+    project = lay_out(scratch, tests, "system", build)
+    project.edit("mkdir core/src; mv src/main core/src")
+    project.expect("gross label other")
+    project.edit("sed -i 's/net . 2/net * 3/' core/src/main/java/Shop.java")
+    project.expect("gross", code=1)
+
+
+def test_an_agent_that_cannot_follow_its_jvm_lets_every_test_run(scratch):
+    test = """public class ATest { @Test void it() throws Exception {
+        RAN(it) Class.forName("org.testng.TestNG"); } }"""
+    project = lay_out(
+        scratch, {"imports": JUPITER["imports"], "ATest": test}, "system", pom(JUNIT_5)
+    )
+    project.lay_out({"src/main/java/org/testng/TestNG.java": "package org.testng; class TestNG {}"})
+    for _ in range(2):
+        assert "could not be followed" in project.expect("it").err
+
+
 def test_ptrace_sees_the_same(scratch):
     project = lay_out(scratch, JUPITER, "system", pom(JUNIT_5), tracer="ptrace")
     project.record(ALL)

@@ -12,6 +12,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.SortedSet;
 import java.util.TreeSet;
 import org.junit.runner.Description;
 import org.junit.runner.Runner;
@@ -87,15 +88,13 @@ final class JUnitRun extends RunListener {
 
   /** Returns whether its tests are being recorded. */
   boolean select() {
-    Set<String> names = new TreeSet<>();
+    SortedSet<String> names = new TreeSet<>();
     for (Description leaf : leaves) {
       names.add(leaf.getDisplayName());
       due.put(leaf, name + "#" + leaf.getMethodName() + suites());
     }
     if (!DIVISIBLE.contains(runner.getClass().getName()) || names.size() < leaves.size()) {
-      // A filter may have left only some of its tests.
-      wholeTest = name + " [" + leaves.size() + " tests, "
-          + Integer.toHexString(names.toString().hashCode()) + "]" + suites();
+      wholeTest = Wholes.name(name, leaves.size(), names, suites());
       due.clear();
     }
     String[] tests =

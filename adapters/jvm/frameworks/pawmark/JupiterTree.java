@@ -1,6 +1,7 @@
 package pawmark;
 
 import java.lang.annotation.Annotation;
+import java.lang.reflect.Field;
 import java.pawmark.Agent;
 import java.pawmark.Agent.Outcome;
 import java.util.ArrayList;
@@ -8,6 +9,8 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.SortedSet;
+import java.util.TreeSet;
 import org.junit.platform.commons.support.AnnotationSupport;
 import org.junit.platform.engine.ConfigurationParameters;
 import org.junit.platform.engine.TestDescriptor;
@@ -18,6 +21,7 @@ import org.junit.platform.engine.support.descriptor.ClassSource;
 final class JupiterTree {
   private static final String API = "org.junit.jupiter.api.";
   private static final String[] ORDERING = {"TestMethodOrder", "TestClassOrder", "TestInstance"};
+  private static final String TEMPLATE = ".*class-template:[^/]*";
   private static final int ORDERED_CLASSES = 1;
 
   private final Map<UniqueId, Node> nodes = new HashMap<>();
@@ -81,7 +85,13 @@ final class JupiterTree {
       node.isTest = descriptor.getChildren().isEmpty();
       node.name =
           node.className == null ? parent.className + "#" + own.replace("()", "") : node.className;
-      node.name += node.isTest ? suites : "";
+      if (node.isTest && node.className != null) {
+        SortedSet<String> hidden = new TreeSet<>();
+        addTests(descriptor, hidden);
+        node.name = Wholes.name(node.name, hidden.size(), hidden, suites);
+      } else if (node.isTest) {
+        node.name += suites;
+      }
       node.set = parent.set == 0 ? set(source) : parent.set;
     }
     if (node.isTest) {
@@ -91,6 +101,22 @@ final class JupiterTree {
       node.due.add(add(child, node, suites));
     }
     return node;
+  }
+
+  /** A class template, such as a parameterised class, hides its children until it runs. */
+  private static void addTests(TestDescriptor descriptor, SortedSet<String> ids)
+      throws ReflectiveOperationException {
+    Iterable<?> children = descriptor.getChildren();
+    if (!(descriptor.getSource().orElse(null) instanceof ClassSource)) {
+      ids.add(descriptor.getUniqueId().toString());
+    } else if (descriptor.getUniqueId().toString().matches(TEMPLATE)) {
+      Field hidden = descriptor.getClass().getDeclaredField("childrenPrototypes");
+      hidden.setAccessible(true);
+      children = (Iterable<?>) hidden.get(descriptor);
+    }
+    for (Object child : children) {
+      addTests((TestDescriptor) child, ids);
+    }
   }
 
   /** Tests that have an order, or share an instance, may need each other. */

@@ -151,7 +151,16 @@ final class TestNgRun implements IMethodInterceptor, IInvokedMethodListener, ITe
   /** It is also skipped when a test that it needs has failed, and when it will be tried again. */
   @Override
   public void onTestSkipped(ITestResult result) {
-    note(result, result.getThrowable() instanceof SkipException ? Outcome.SKIPPED : Outcome.FAILED);
+    note(result, isOwnSkip(result.getThrowable()) ? Outcome.SKIPPED : Outcome.FAILED);
+  }
+
+  /** Surefire skips the tests that are left once enough have failed, in any of its JVMs. */
+  private static boolean isOwnSkip(Throwable cause) {
+    if (!(cause instanceof SkipException)) {
+      return false;
+    }
+    StackTraceElement[] stack = cause.getStackTrace();
+    return stack.length == 0 || !stack[0].getClassName().startsWith("org.apache.maven.surefire.");
   }
 
   @Override
