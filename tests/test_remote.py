@@ -166,6 +166,19 @@ def test_a_failure_beats_a_pass_that_began_later_and_ended_sooner(shop):
     another_checkout(shop, "late").expect("b")
 
 
+def test_a_failure_beats_a_pass_in_the_same_checkout_that_ends_later(shop):
+    wait = f": > {shop.scratch}/began; until [ -e {shop.scratch}/go ]; do sleep 0.01; done"
+    shop.write({"pawmark.toml": f"ignore = ['{shop.scratch}/{{began,go}}']"})
+    shop.tests(b=f"assert os.nice(0) < 19\nos.system('{wait}')")
+    passing = shop.start(shop.line())
+    wait_until((shop.scratch / "began").exists)
+    assert shop.shell(f"nice -n 39 {shop.line()}").code == 1
+    (shop.scratch / "go").touch()
+    assert shop.finish(passing).code == 0
+    assert shop.report("status")["tests"][1]["code"] == "failed"
+    assert "b" in another_checkout(shop, "late").run().ran
+
+
 def test_no_content_nor_value_is_pushed(shop):
     shop.write({"a.txt": "SECRET-CONTENT"})
     shop.tests(c="assert os.environ['TOKEN']")

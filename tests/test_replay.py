@@ -30,6 +30,8 @@ def test_each_commit_gets_its_share_and_the_checkout_is_left_alone(history):
     rows = [(it.get("ran"), it.get("passed"), it.get("missed")) for it in found["commits"]]
     assert rows == [(1, True, []), (None, None, None), (1, False, [])]
     assert (found["share_of_tests"], found["failing"], found["missed"]) == (0.5, 1, 0)
+    shares = [it["seconds"] / it["full_seconds"] for it in found["commits"] if "ran" in it]
+    assert found["share_of_time"] == pytest.approx(sum(shares) / 2)
     assert history.shell("git status --porcelain --ignored").out == " M b.txt\n"
     assert not (history.scratch / "remote").exists()
 

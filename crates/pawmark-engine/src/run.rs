@@ -128,6 +128,7 @@ impl<'run> Run<'run> {
             self.store = project.replace_store().map_err(|error| unusable(project, &error))?;
             plan.command = Decision::runs(Reason::Unreadable);
         }
+        let follows = self.store.clock();
         let is_needless = plan.skips_everything();
         if is_needless && !options.all && !options.is_shadow {
             let summary = Summary::of(plan.decisions().into_iter().map(|(_, decision)| decision));
@@ -247,7 +248,7 @@ impl<'run> Run<'run> {
         {
             say("this runner cannot be given an order, so its tests ran in its own");
         }
-        self.save(&observed);
+        self.save(&observed, follows);
         drop((observed, relay));
         self.close();
         Ok(Finished { fates: fates.unwrap_or_default(), ..Finished::new(status, Some(summary)) })
@@ -313,7 +314,7 @@ impl<'run> Run<'run> {
         attribution.finish(&ending, &mut self.files)
     }
 
-    fn save(&mut self, observed: &Observed) {
+    fn save(&mut self, observed: &Observed, follows: i64) {
         let discoveries: Vec<Discovery> =
             observed.selections.iter().map(|selection| selection.discovery.clone()).collect();
         let found: FxHashSet<&String> = discoveries.iter().flat_map(|it| &it.tests).collect();
@@ -325,6 +326,7 @@ impl<'run> Run<'run> {
             is_answerable: observed.is_answerable && are_all_known,
             missed_its_tests: observed.missed_its_tests,
             time: self.start,
+            follows,
             origin: if self.project.sharing.is_read_only { Origin::Private } else { Origin::Own },
         };
         let first_try = if self.store.is_damaged() {

@@ -148,6 +148,7 @@ fn packed(markers: &str) -> Vec<u8> {
         is_answerable: true,
         missed_its_tests: false,
         time: 1,
+        follows: 0,
         origin: Origin::Own,
     };
     store.save(&recording, &command).expect("a recording can be saved");

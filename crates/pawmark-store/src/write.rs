@@ -24,18 +24,25 @@ pub struct Command<'run> {
     pub missed_its_tests: bool,
     /// Nanoseconds since the Unix epoch.
     pub time: i64,
+    /// The store's [`Store::clock`] as the run began.
+    pub follows: i64,
     pub origin: Origin,
 }
 
 impl Store {
+    /// No record here is later. A store that cannot tell is damaged, and starts anew.
+    pub fn clock(&self) -> i64 {
+        self.connection.query_row("SELECT clock FROM upkeep", [], |row| row.get(0)).unwrap_or(0)
+    }
+
     pub fn save(&mut self, recording: &Recording, command: &Command) -> Result<(), Error> {
         let db = self.connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        // A run overrules all that is here, whatever any machine's clock says.
-        let tick = "UPDATE upkeep SET clock = max(clock + 1, ?) RETURNING clock";
-        let began = db.query_row(tick, [command.time], |row| row.get(0))?;
-        // Of runs that overlap on two machines, a failure overrules a pass.
+        // A run overrules all that was here as it began, whatever any machine's clock says.
+        let began = command.time.max(command.follows + 1);
+        // A failure also overrules the passes of all runs that have begun by now.
+        let tick = "UPDATE upkeep SET clock = max(clock + 2, ?) RETURNING clock";
         let ended = command.time + recording.command.duration.as_nanos() as i64;
-        let ended = db.query_row(tick, [ended], |row| row.get(0))?;
+        let ended = db.query_row(tick, [ended.max(began + 1)], |row| row.get(0))?;
         let time = |it: &Footprint| if it.outcome == Outcome::Passed { began } else { ended };
         let scopes = save_scopes(&db, &recording.inputs, &recording.scopes)?;
         let stored =

@@ -46,6 +46,7 @@ fn save(store: &mut Store, test: &str, own: &str) {
         is_answerable: true,
         missed_its_tests: false,
         time: 0,
+        follows: store.clock(),
         origin: Origin::Own,
     };
     store.save(&recording, &command).unwrap();
