@@ -209,6 +209,16 @@ def test_records_and_runs_under_way_outlast_the_collector(fleet):
     assert "services.db is damaged" in fleet.manual("list").err
 
 
+def test_reports_may_be_compressed_as_an_opentelemetry_collector_does(fleet):
+    service = Reporter(fleet, "a", fleet.revision)
+    with fleet.testing("packed"):
+        body = gzip.compress(otlp(service.hits("one")))
+        headers = {"content_type": "application/json", "content_encoding": "gzip"}
+        assert fleet.send("/v1/logs", body, **headers)[0] == 200
+    service.beat()
+    assert fleet.functions("packed") == {"one"}
+
+
 def test_requests_from_elsewhere_and_bad_ones_are_refused(fleet):
     def refusal(route, data=None, **headers):
         status, body = fleet.send(route, data, **headers)

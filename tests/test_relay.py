@@ -15,6 +15,12 @@ APP = """
     def two():
         return open(os.environ["OUTSIDE"] + "/two.txt").read()
 
+    def tool():
+        return os.popen("python -m json.tool $OUTSIDE/two.txt").read()
+
+    def victim():
+        return os.popen("python -c 'import os, lib; lib.work(); os.kill(os.getpid(), 9)'").read()
+
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
             body = globals()[self.path[1:]]().encode()
@@ -86,6 +92,43 @@ def test_uncommitted_changes_and_files_outside_the_repository_count(fleet):
     assert fleet.due_after("../outside/two.txt", "2", "4") == {"two"}
     fleet.edit("git checkout -q one.txt")
     assert fleet.due()["one"] == "one.txt changed"
+
+
+def test_a_link_outside_the_repository_counts_by_where_it_leads(fleet):
+    fleet.edit("cd $OUTSIDE; mv two.txt old.txt; echo 3 > new.txt; ln -s old.txt two.txt")
+    fleet.edit("mv one.txt real.txt; ln -s real.txt one.txt")
+    fleet.commit(), fleet.serve()
+    run_tests(fleet, fleet.service("app", "python app.py"))
+    check(fleet)
+    fleet.edit("ln -sf new.txt $OUTSIDE/two.txt")
+    assert set(fleet.due()) == {"two"}
+
+
+def test_a_child_counts_though_it_runs_only_libraries_or_is_killed_at_once(fleet):
+    fleet.write({"lib.py": "def work():\n    return 1"})
+    fleet.commit(), fleet.serve()
+    service = fleet.service("app", "python app.py")
+    with fleet.testing("tool"):
+        service.get("/tool")
+    assert fleet.due() == {}
+    assert fleet.due_after("../outside/two.txt", "2", "4") == {"tool"}
+    with fleet.testing("victim"):
+        service.get("/victim")
+    assert "died before it could report" in fleet.due()["victim"]
+
+
+def test_by_class_an_edit_reaches_the_tests_of_other_functions_too(fleet):
+    fleet.serve()
+    for flags, query, due in [
+        ("", "", {"one"}),
+        ("", "granularity=class", {"one", "two"}),
+        ("--granularity class", "", {"one", "two"}),
+    ]:
+        service = fleet.service("app", "python app.py", flags)
+        run_tests(fleet, service)
+        assert fleet.due_after("app.py", '"one.txt"', '"./one.txt"', query) == due
+        service.stop(signal.SIGINT)
+        wait_until(lambda: not fleet.services()["app"]["connected"])
 
 
 def test_a_killed_service_leaves_the_test_due(fleet):

@@ -87,7 +87,10 @@ impl Ledger {
             if own.is_empty() {
                 add(true, format!("{name} was not connected"));
             } else if !own.iter().any(spans) {
-                add(false, format!("{name} started or stopped during the test"));
+                // What seemed to take its place may be a child that reported first.
+                let may_live = |it: &&&Instance| it.origin.started <= run.began && !it.has_ended;
+                let text = format!("{name} started or stopped during the test");
+                add(own.iter().any(may_live), text);
             }
             for instance in own {
                 if let Some((_, why)) = instance.lost.as_ref().filter(|(at, _)| *at <= ended) {

@@ -4,11 +4,12 @@ use std::fs;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::net::UnixStream;
+use std::path::Path;
 
 use pawmark_report::{Hits, Kind, Message, Site, now};
 use rustc_hash::FxHashMap;
 
-use crate::fingerprint::{MISSING, fingerprint};
+use crate::fingerprint::{MISSING, fingerprint, route};
 use crate::relay::Shared;
 use crate::tally::Tally;
 use crate::{lock, plans};
@@ -26,6 +27,8 @@ struct Connection<'relay> {
     instance: String,
     /// `None` for a site that does not count.
     numbers: FxHashMap<String, Option<u32>>,
+    /// For a file that was read through a link: the site that tells where the link led.
+    routes: FxHashMap<String, u32>,
     reads: FxHashMap<String, ReadFile>,
     has_said_bye: bool,
 }
@@ -58,10 +61,14 @@ pub fn serve(shared: &Shared, stream: &UnixStream, process: u32) {
         let (mut writer, answer) = (stream, plans::answer(&line) + "\n");
         let _ = writer.write_all(answer.as_bytes());
     };
-    let (instance, (numbers, reads)) = (hello.instance, Default::default());
-    let new = || Tally::new(crate::random_id(), hello.runtime, process, now());
-    lock(&shared.tallies).entry(instance.clone()).or_insert_with(new).connections += 1;
-    let mut connection = Connection { shared, instance, numbers, reads, has_said_bye: false };
+    let (instance, (numbers, routes, reads)) = (hello.instance, Default::default());
+    let mut tallies = lock(&shared.tallies);
+    let mut new = Tally::new(crate::random_id(), hello.runtime, process, now());
+    new.is_helper = tallies.values().any(Tally::is_serving);
+    tallies.entry(instance.clone()).or_insert(new).connections += 1;
+    drop(tallies);
+    let mut connection =
+        Connection { shared, instance, numbers, routes, reads, has_said_bye: false };
     while read(&mut line) {
         match serde_json::from_slice(&line) {
             Ok(message) => connection.take(message),
@@ -114,7 +121,15 @@ impl Connection<'_> {
     }
 
     fn learn(&mut self, id: String, site: Site) {
-        let number = examined(site).and_then(|site| self.with(|it| it.number(site)));
+        let (named, site) = (site.file.clone(), examined(site));
+        let is_linked =
+            |it: &Site| it.kind == Kind::Read && Path::new(&it.file) != Path::new(&named);
+        if site.as_ref().is_some_and(is_linked) {
+            let link = Site { digest: route(&named), ..Site::of(Kind::Read, named) };
+            let number = self.with(|it| it.number(link));
+            self.routes.extend(number.map(|number| (id.clone(), number)));
+        }
+        let number = site.and_then(|site| self.with(|it| it.number(site)));
         self.numbers.insert(id, number);
     }
 
@@ -136,8 +151,9 @@ impl Connection<'_> {
         let Hits { test, keeper, lasting, from, to, sites } = hits;
         let number = |id: &String| self.numbers.get(id).copied();
         let keeper = keeper.as_ref().map_or(Some(None), number)?;
-        let sites: Option<Vec<_>> = sites.iter().map(number).collect();
-        let sites = sites?.into_iter().flatten().collect();
+        let routes = sites.iter().filter_map(|id| self.routes.get(id).copied());
+        let numbers: Option<Vec<_>> = sites.iter().map(number).collect();
+        let sites = numbers?.into_iter().flatten().chain(routes).collect();
         Some(Hits { test, keeper, lasting, from, to: to.max(from), sites })
     }
 }

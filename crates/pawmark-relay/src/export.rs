@@ -142,3 +142,23 @@ impl Exporter {
         (!batch.is_empty()).then_some((count, batch))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_cannot_leave_is_released_at_half_the_limit_and_dropped_at_the_limit() {
+        let settings = Settings { export: Export::Memory, ..Settings::default() };
+        let exporter = Exporter(Arc::new((Mutex::default(), Condvar::new(), settings)));
+        let held_and_released = |number| {
+            exporter.add(&Report { number, instance: "a".repeat(7 << 20), ..Report::default() });
+            let queue = lock(&exporter.0.0);
+            (queue.reports.len(), queue.released)
+        };
+        assert_eq!(
+            [0, 1, 2, 3, 4].map(held_and_released),
+            [(1, 1), (2, 1), (3, 3), (4, 4), (4, 4)]
+        );
+    }
+}

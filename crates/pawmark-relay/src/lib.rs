@@ -22,7 +22,7 @@ mod tally;
 use std::io::Write;
 
 pub use self::destination::{FINISHED, INBOX, UNFINISHED};
-pub use self::fingerprint::fingerprint;
+pub use self::fingerprint::{LEADS_TO, fingerprint, route};
 #[cfg(target_os = "linux")]
 pub use self::relay::{Relay, Running};
 pub use self::settings::{Export, Settings};

@@ -27,6 +27,8 @@ pub struct Tally {
     reports: Vec<Report>,
     /// Otherwise it is a launcher or a tool, which nobody need hear of.
     matters: bool,
+    /// It began while its service was up, so it is no launcher, and what it reads matters.
+    pub is_helper: bool,
     /// When it was last seen not to listen.
     unready: Time,
     pub process: u32,
@@ -47,6 +49,7 @@ impl Tally {
             weight: 0,
             reports: Vec::new(),
             matters: false,
+            is_helper: false,
             unready: now,
             process,
             connections: 0,
@@ -57,6 +60,10 @@ impl Tally {
 
     pub fn is_ready(&self) -> bool {
         self.blank.ready.is_some()
+    }
+
+    pub fn is_serving(&self) -> bool {
+        self.matters && self.is_ready()
     }
 
     pub fn has_reported(&self) -> bool {
@@ -89,6 +96,7 @@ impl Tally {
         }
         let number = self.numbers.len() as u32;
         self.matters |= matches!(site.kind, Kind::Function | Kind::Load | Kind::Whole);
+        self.matters |= self.is_helper && site.kind == Kind::Read;
         self.weight += SITE_WEIGHT + site.lines.len();
         self.numbers.insert(site.clone(), number);
         self.current.sites.push((number, site));
@@ -119,6 +127,7 @@ impl Tally {
 
     /// A process has gone without saying that it had sent all.
     pub fn note_death(&mut self, now: Time) {
+        self.matters = true;
         self.weight += 1;
         self.current.gaps.push((now - LATENCY, now));
     }

@@ -64,7 +64,7 @@ impl Site {
         Self { kind, file: file.into(), ..Self::default() }
     }
 
-    /// A large or a missing file has a description in place of a [`digest`].
+    /// A large or a missing file, and a link, has a description in place of a [`digest`].
     pub fn content_digest(&self) -> Option<&str> {
         self.digest.as_deref().filter(|it| it.bytes().all(|byte| byte.is_ascii_hexdigit()))
     }

@@ -250,7 +250,10 @@ impl History for Repositories<'_> {
     }
 
     fn differs(&self, machine: &str, path: &str, known: &str) -> bool {
-        let present = || self.digests.get(path.into(), || pawmark_relay::fingerprint(path));
+        let present = || match known.starts_with(pawmark_relay::LEADS_TO) {
+            true => pawmark_relay::route(path),
+            false => self.digests.get(path.into(), || pawmark_relay::fingerprint(path)),
+        };
         machine == self.machine && path.starts_with('/') && present().is_none_or(|it| it != known)
     }
 }
