@@ -21,6 +21,7 @@ pub const TARGETS: &[Target] = &[
     Target { name: "scripts", read: script, seeds: scripts },
     Target { name: "classes", read: class, seeds: || built("class") },
     Target { name: "jars", read: jar, seeds: || built("jar") },
+    Target { name: "clients", read: client, seeds: || built("jar") },
     Target { name: "changes", read: change, seeds: changes },
 ];
 
@@ -80,6 +81,13 @@ fn jar(input: &[u8]) -> bool {
         classes.outline("Sample");
         classes.resource("Sample.class").state != State::Absent
     })
+}
+
+fn client(input: &[u8]) -> bool {
+    let folder = tempfile::tempdir().expect("the temporary folder has room");
+    let jar = folder.path().join("app.jar");
+    std::fs::write(&jar, input).expect("the temporary folder has room");
+    pawmark_instrument::instrument(&[jar], &folder.path().join("probed"), "app").is_ok()
 }
 
 struct OneFile([String; 1], Vec<u8>);

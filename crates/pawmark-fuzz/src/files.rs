@@ -4,6 +4,7 @@ use pawmark_core::prost::{TestingLog, TracingLog, replay};
 use pawmark_core::text;
 use pawmark_engine::config::Config;
 use pawmark_engine::shims::ctest::listing::{Names, parse_tests};
+use pawmark_engine::shims::ctest::options::Options;
 use pawmark_insight::shard::Shard;
 use pawmark_invivo::settings::Member;
 
@@ -21,8 +22,16 @@ pub const TARGETS: &[Target] = &[
 const LOGS: &str =
     "time,pid,path\n1.5,7,/a\n2,7,8\n3,8,\"/b\"\nLost 2 events\n|1,7,a,START\n4,7,a,END\n";
 
-const WORDS: [&str; 5] =
-    ["s3://bucket/folder", "2/4", "shop.Cart#add(int)", "logs/**/*.{a,b}", "~/records"];
+const WORDS: [&str; 8] = [
+    "s3://bucket/folder",
+    "2/4",
+    "shop.Cart#add(int)",
+    "logs/**/*.{a,b}",
+    "~/records",
+    "1h 30min",
+    "0000000000000000001-passes-0123456789abcdef0123456789abcdef",
+    "-j 2 -R a --preset=b -V -- c",
+];
 
 const CTEST: [&str; 2] = [
     "Test project /p\n  Test #1: a\n  Test #2: b (Disabled)\n\nTotal Tests: 2\n",
@@ -45,11 +54,15 @@ fn config(input: &[u8]) -> bool {
 
 fn word(input: &[u8]) -> bool {
     let word = text::from_bytes(input);
+    let arguments: Vec<_> = word.split(' ').map(Into::into).collect();
     text::matches(&word, &text::printable(&word));
     word.parse::<pawmark_remote::Address>().map(|it| it.to_string()).is_ok()
         | word.parse::<Shard>().map(|it| it.owns_by_name("a")).is_ok()
         | Member::try_from(word.clone()).map(|it| it.matches(&it)).is_ok()
         | pawmark_world::check_glob(&word).is_ok()
+        | pawmark_insight::budget::parse(&word).is_ok()
+        | pawmark_remote::PackName::parse(&word).is_some()
+        | Options::parse(&arguments).map(|it| it.for_listing(&["-N"])).is_some()
 }
 
 fn ctest(input: &[u8]) -> bool {

@@ -1,7 +1,10 @@
 //! What services, browsers and in-vivo agents send.
 
+use std::path::Path;
+
 use pawmark_browser::Uploads;
 use pawmark_fleet::{Ledger, Run};
+use pawmark_invivo::state::Saved;
 use pawmark_invivo::tally::Tally;
 use pawmark_invivo::{redaction, verdict};
 use pawmark_relay::otlp::Request;
@@ -16,6 +19,8 @@ pub const TARGETS: &[Target] = &[
     Target { name: "reports", read: reports, seeds: || texts(&[REPORTS]) },
     Target { name: "coverage", read: coverage, seeds: || vec![upload()] },
     Target { name: "verdicts", read: verdicts, seeds: || texts(&[VERDICTS]) },
+    Target { name: "states", read: |input| Saved::parse(input).is_ok(), seeds: states },
+    Target { name: "maps", read: map, seeds: || vec![source_map().into()] },
 ];
 
 const REPORTS: &str = include_str!("../samples/reports.jsonl");
@@ -39,18 +44,30 @@ fn reports(input: &[u8]) -> bool {
     reports.all(|report| report.map(|it| ledger.take(&it)).is_ok())
 }
 
-fn upload() -> Vec<u8> {
+const BUILT: &str = "function add(a){return ()=>a}add(1);";
+
+fn source_map() -> String {
     let source = "function add(a: number) {\n  return () => a;\n}\nadd(1);\n";
     let map = json!({
         "version": 3, "sources": ["../src/add.ts"], "sourcesContent": [source], "names": ["add"],
         "mappings": "AAAA,SAASA,IAAI,EAAW,CACtB,OAAO,IAAM,CACf,CACA,IAAI",
     });
-    let text = "function add(a){return ()=>a}add(1);";
+    map.to_string()
+}
+
+fn map(input: &[u8]) -> bool {
+    let code = format!("{BUILT}\n//# sourceMappingURL=a.js.map");
+    let read = |path: &Path| path.ends_with("a.js.map").then(|| input.into());
+    let plan = pawmark_script::service::plan("/p/dist/a.js", &code, &read);
+    plan.sites.iter().any(|site| site.file.ends_with(".ts"))
+}
+
+fn upload() -> Vec<u8> {
     let range = |start, end| json!({ "startOffset": start, "endOffset": end, "count": 1 });
     let functions =
         json!([{ "ranges": [range(0, 36)] }, { "ranges": [range(0, 29), range(23, 28)] }]);
     let upload = json!({
-        "scripts": [{ "digest": "d", "url": "http://shop/a.js", "text": text, "map": map.to_string() }],
+        "scripts": [{ "digest": "d", "url": "http://shop/a.js", "text": BUILT, "map": source_map() }],
         "coverage": [{ "digest": "d", "functions": functions }],
         "requests": [{ "url": "http://shop/a%20b.css?1", "type": "Stylesheet" }],
     });
@@ -72,4 +89,12 @@ fn verdicts(input: &[u8]) -> bool {
         }
     };
     serde_json::Deserializer::from_slice(input).into_iter().all(|it| it.map(&mut take).is_ok())
+}
+
+fn states() -> Vec<Vec<u8>> {
+    let saved = |line| match serde_json::from_str(line).ok()? {
+        verdict::Message::Verdict(_, saved) => serde_json::to_vec(&saved?).ok(),
+        _ => None,
+    };
+    VERDICTS.lines().filter_map(saved).collect()
 }

@@ -94,6 +94,26 @@ pub struct Saved {
 
 impl Saved {
     pub const FORMAT: u32 = 1;
+
+    pub fn parse(bytes: &[u8]) -> Result<Self, String> {
+        #[derive(Deserialize)]
+        struct Head {
+            format: u32,
+        }
+        let damaged = |error| format!("that is no state that `pawmark invivo` has saved: {error}");
+        let Head { format } = serde_json::from_slice(bytes).map_err(damaged)?;
+        if format > Self::FORMAT {
+            return Err(format!(
+                "that state has the format {format}; replay it with a newer Pawmark"
+            ));
+        }
+        let saved: Self = serde_json::from_slice(bytes).map_err(damaged)?;
+        let state = saved
+            .state
+            .pruned()
+            .ok_or("that state is damaged: it names an object that it lacks")?;
+        Ok(Self { state, ..saved })
+    }
 }
 
 impl Body {

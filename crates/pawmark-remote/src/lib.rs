@@ -10,6 +10,7 @@ mod pulling;
 pub use self::address::Address;
 pub use self::bucket::Bucket;
 pub use self::claims::{Claims, Owners, drop_old_rounds};
+pub use self::name::Name as PackName;
 pub use self::packs::{Exchange, Pushed, count_packs};
 pub use self::pulling::Pulled;
 

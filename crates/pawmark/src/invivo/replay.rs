@@ -33,7 +33,7 @@ pub struct Replay {
 }
 
 pub fn replay(project: &Project, arguments: Replay, json: bool) -> anyhow::Result<ExitCode> {
-    let saved = parse(&fetch(project, arguments.state)?)?;
+    let saved = Saved::parse(&fetch(project, arguments.state)?).map_err(|why| anyhow!(why))?;
     let (settings, scratch) = (super::settings(project, &[]), tempfile::tempdir()?);
     let mut paths = arguments.class_path;
     if paths.is_empty() {
@@ -103,21 +103,4 @@ fn read(path: &Path) -> anyhow::Result<Vec<u8>> {
     );
     file.take(MOST_BYTES).read_to_end(&mut bytes).with_context(unreadable)?;
     Ok(pawmark_core::text::as_saved(&bytes))
-}
-
-fn parse(bytes: &[u8]) -> anyhow::Result<Saved> {
-    #[derive(serde::Deserialize)]
-    struct Head {
-        format: u32,
-    }
-    let damaged = |error| anyhow!("that is no state that `pawmark invivo` has saved: {error}");
-    let Head { format } = serde_json::from_slice(bytes).map_err(damaged)?;
-    ensure!(
-        format <= Saved::FORMAT,
-        "that state has the format {format}; replay it with a newer Pawmark"
-    );
-    let saved: Saved = serde_json::from_slice(bytes).map_err(damaged)?;
-    let state =
-        saved.state.pruned().context("that state is damaged: it names an object that it lacks")?;
-    Ok(Saved { state, ..saved })
 }

@@ -2,7 +2,7 @@
 
 mod hook;
 pub mod listing;
-mod options;
+pub mod options;
 mod outcomes;
 
 use std::collections::BTreeMap;
