@@ -291,15 +291,17 @@ def test_time_windows_with_what_they_inherit(fleet):
     assert not fleet.services()["shop"]["baggage"]
 
 
-@pytest.mark.parametrize("worker", ["--threads 2", "--worker-class gevent"])
-def test_baggage_keeps_concurrent_tests_apart(scratch, worker):
+@pytest.mark.parametrize(
+    "server", ["opentelemetry-instrument gunicorn --threads 2", "gunicorn --worker-class gevent"]
+)
+def test_baggage_keeps_concurrent_tests_apart(scratch, server):
     if not (TOOLS / "telemetry" / "installed").exists():
         cannot_run("scripts/test installs OpenTelemetry and gunicorn")
     with Fleet(scratch, "telemetry") as fleet:
         fleet.write({"traced.py": TRACED})
         fleet.commit()
         fleet.serve()
-        service = fleet.service("traced", f"gunicorn {worker} --bind 127.0.0.1:$PORT traced")
+        service = fleet.service("traced", f"{server} --bind 127.0.0.1:$PORT traced")
         with fleet.testing("left") as left, fleet.testing("right") as right:
             requests = ThreadPoolExecutor(2).map(service.get, ["/left", "/right"], [left, right])
             assert list(requests) == ["shared"] * 2

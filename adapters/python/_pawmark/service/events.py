@@ -10,7 +10,7 @@ from _weakrefset import WeakSet
 from types import CodeType, FrameType
 
 from _pawmark.modules import hidden
-from _pawmark.service import script
+from _pawmark.service import KIT, script
 from _pawmark.service.loading import Loading
 from _pawmark.service.scopes import CALL, NO_KEEPING, Tracker
 
@@ -55,7 +55,7 @@ class Events:
             "sqlite3.connect": lambda caller, path: self.opens(caller, path, None, os.O_RDWR),
             "exec": self.runs,
             "import": self.imports,
-            "os.exec": lambda *_: self.tracker.outbox.say_bye(),
+            "os.exec": self.is_replaced,
             "socket.__new__": self.makes_socket,
             "socket.bind": self.binds,
             "socket.connect": self.connects,
@@ -83,6 +83,15 @@ class Events:
         vars(hook)["__cantrace__"] = True
         sys.addaudithook(hook)
         atexit.register(watched.clear)
+
+    def is_replaced(self, *_: object) -> None:
+        """Launchers such as `opentelemetry-instrument` put their own start-up before the kit's."""
+        folders = os.environ.get("PYTHONPATH", "").split(os.pathsep)
+        earlier = folders[: folders.index(KIT)] if KIT in folders else []
+        if any(os.path.exists(os.path.join(it, "sitecustomize.py")) for it in earlier):
+            folders.remove(KIT)
+            os.environ["PYTHONPATH"] = os.pathsep.join([KIT, *folders])
+        self.tracker.outbox.say_bye()
 
     def opens(self, caller: FrameType | None, file: Any, _: object, flags: int) -> None:
         if not isinstance(file, (str, bytes, os.PathLike)) or flags & os.O_DIRECTORY:
