@@ -31,8 +31,8 @@ def test_what_a_file_does_to_a_global_counts_for_all(mocha):
 
 def test_a_source_that_mentions_the_probes_counts_like_any_other(mocha):
     mocha.write({"one.cjs": "exports.one = () => 1; // not __pawmark__(1)\n"})
-    mocha.tests(a='assert.equal((await import("./one.cjs")).one(), 1);', b="")
-    mocha.record("a b")
+    mocha.tests(a='assert.equal((await import("./one.cjs")).one(), 1);')
+    mocha.record("a")
     mocha.edit("sed -i 's/=> 1/=> 2/' one.cjs")
     mocha.expect("a", code=1)
 
