@@ -135,6 +135,19 @@ def test_a_filtered_run_of_a_parameterised_class_vouches_only_for_its_part(scrat
     project.expect("good bad", code=1)
 
 
+def test_classes_that_their_runner_names_alike_are_told_apart(scratch):
+    runner = """public class Same extends org.junit.runners.BlockJUnit4ClassRunner {
+        public Same(Class<?> type) throws Exception { super(type); }
+        protected String getName() { return "specs"; } }"""
+    test = "@org.junit.runner.RunWith(Same.class) public class {} {{ @org.junit.Test {} }}"
+    first = test.format("ATest", "public void it() { RAN(a) }")
+    project = lay_out(scratch, pom(JUNIT_4), "", Same=runner, ATest=first)
+    project.expect("a")
+    second = test.format("BTest", "public void it() { RAN(b) throw new Error(); }")
+    project.lay_out({"src/test/java/BTest.java": second})
+    project.expect("b", code=1)
+
+
 def test_a_retry_of_part_of_a_class_is_not_skipped(scratch):
     test = f"""{PARAMETERISED} class ATest {{
         static int tries;

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.SortedSet;
 import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
 import org.junit.platform.commons.support.AnnotationSupport;
 import org.junit.platform.engine.ConfigurationParameters;
 import org.junit.platform.engine.TestDescriptor;
@@ -23,6 +24,9 @@ final class JupiterTree {
   private static final String[] ORDERING = {"TestMethodOrder", "TestClassOrder", "TestInstance"};
   private static final String TEMPLATE = ".*class-template:[^/]*";
   private static final int ORDERED_CLASSES = 1;
+
+  /** A retry of a class template holds only what failed, and must stay the test that was due. */
+  private static final Map<UniqueId, String> FIRST_NAMES = new ConcurrentHashMap<>();
 
   private final Map<UniqueId, Node> nodes = new HashMap<>();
   private final List<Node> tests = new ArrayList<>();
@@ -88,7 +92,9 @@ final class JupiterTree {
       if (node.isTest && node.className != null) {
         SortedSet<String> hidden = new TreeSet<>();
         addTests(descriptor, hidden);
-        node.name = Wholes.name(node.name, hidden.size(), hidden, suites);
+        String name = Wholes.name(node.name, hidden.size(), hidden, suites);
+        FIRST_NAMES.putIfAbsent(descriptor.getUniqueId(), name);
+        node.name = FIRST_NAMES.get(descriptor.getUniqueId());
       } else if (node.isTest) {
         node.name += suites;
       }

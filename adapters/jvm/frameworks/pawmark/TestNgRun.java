@@ -160,7 +160,7 @@ final class TestNgRun implements IMethodInterceptor, IInvokedMethodListener, ITe
       return false;
     }
     StackTraceElement[] stack = cause.getStackTrace();
-    return stack.length == 0 || !stack[0].getClassName().startsWith("org.apache.maven.surefire.");
+    return stack.length > 0 && !stack[0].getClassName().startsWith("org.apache.maven.surefire.");
   }
 
   @Override
