@@ -4,22 +4,12 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use oxc_allocator::Allocator;
 use oxc_ast::AstKind;
 use oxc_ast::ast::ArrowFunctionBody;
-use oxc_parser::Parser;
-use oxc_semantic::SemanticBuilder;
-use oxc_span::{GetSpan, SourceType, Span};
+use oxc_span::{GetSpan, Span};
+use pawmark_script::{Dialect, Ranges, decode, with_tree};
 
-use crate::addresses::extension;
-use crate::ranges::Ranges;
 use crate::text::Text;
-
-const MAX_BYTES: usize = 2 << 20;
-
-/// Parsing recurses, once for each sign at worst. Stack that is never touched costs nothing.
-const STACK_BYTES_PER_SIGN: usize = 4096;
-const LEAST_STACK_BYTES: usize = 4 << 20;
 
 pub struct Function {
     /// Where its parameters begin. A static block has none.
@@ -36,31 +26,16 @@ pub struct Functions {
     ranges: Ranges,
 }
 
-pub fn language(file: &str) -> Option<SourceType> {
-    let (is_typed, has_jsx) = match extension(file)? {
-        "js" | "cjs" | "mjs" | "jsx" => (false, true),
-        "ts" | "cts" | "mts" => (true, false),
-        "tsx" => (true, true),
-        _ => return None,
-    };
-    Some(SourceType::unambiguous().with_typescript(is_typed).with_jsx(has_jsx))
-}
-
 impl Functions {
     pub fn of(file: &str, content: &str) -> Option<Self> {
-        let language = language(file).filter(|_| content.len() <= MAX_BYTES)?;
-        let signs = content.bytes().filter(|byte| !byte.is_ascii_alphanumeric()).count();
-        let stack = LEAST_STACK_BYTES + signs * STACK_BYTES_PER_SIGN;
-        stacker::maybe_grow(stack, stack, || {
-            let allocator = Allocator::default();
-            let parsed = Parser::new(&allocator, content, language).parse();
-            if parsed.panicked || parsed.diagnostics.has_errors() {
-                return None;
-            }
-            let built = SemanticBuilder::new().with_build_nodes(true).build(&parsed.program);
-            let nodes: Vec<AstKind> = built.semantic.nodes().iter().map(|it| it.kind()).collect();
-            Some(Self::among(&nodes, Text::of(content)?))
-        })
+        let dialect = Dialect::of(file.as_bytes())?;
+        // Offsets are those of the content as it was given, with any byte order mark.
+        decode(content.as_bytes()).ok()?;
+        let functions = with_tree(content, dialect.source_type(), |tree| {
+            let nodes: Vec<AstKind> = tree.nodes().map(|it| it.kind()).collect();
+            Ok(Text::of(content).map(|text| Self::among(&nodes, text)))
+        });
+        functions.ok()?
     }
 
     fn among(nodes: &[AstKind], text: Text) -> Self {

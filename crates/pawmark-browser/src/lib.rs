@@ -2,7 +2,6 @@
 
 mod addresses;
 mod functions;
-mod ranges;
 mod script;
 mod session;
 mod text;

@@ -5,11 +5,10 @@ use std::ops::Range;
 
 use oxc_sourcemap::SourceMap;
 use pawmark_report::{Kind, Site, digest};
-use percent_encoding::percent_decode_str;
+use pawmark_script::{Dialect, Ranges, data_of_url};
 
 use crate::addresses;
 use crate::functions::{self, Functions};
-use crate::ranges::Ranges;
 use crate::text::Text;
 
 /// A script is minified if its lines are longer than this on average.
@@ -114,7 +113,7 @@ impl Script {
         }
         let is_transformed = |content: &str| DEV_SERVER_SIGNS.iter().any(|it| content.contains(it));
         let source = match content {
-            _ if !has_lines || functions::language(&file).is_none() => None,
+            _ if !has_lines || Dialect::of(file.as_bytes()).is_none() => None,
             Some(content) if is_transformed(content) => None,
             Some(content) => Functions::of(&file, content.trim_start_matches('\u{feff}'))
                 .map(|functions| Source::Parsed { functions, first: self.functions.len() as u32 }),
@@ -192,10 +191,5 @@ fn inline_map(text: &str) -> Option<String> {
     // The link may also end the last line of code.
     let mut last_lines = text.lines().rev().take(comments + 1);
     let link = last_lines.find_map(|line| line.rsplit_once("# sourceMappingURL=data:"))?.1;
-    let (media_type, data) = link.trim_end().split_once(',')?;
-    let bytes = match media_type.ends_with(";base64") {
-        true => base64_simd::forgiving_decode_to_vec(data.as_bytes()).ok()?,
-        false => percent_decode_str(data).collect(),
-    };
-    String::from_utf8(bytes).ok()
+    String::from_utf8(data_of_url(link.trim_end())?).ok()
 }

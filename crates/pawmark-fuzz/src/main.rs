@@ -32,6 +32,7 @@ fn targets() -> impl Iterator<Item = &'static Target> {
 }
 
 /// Lists the targets, unless `FUZZ_TARGET` names one. Then it puts the seeds in `FUZZ_CORPUS`.
+// SAFETY: only libFuzzer asks for this name.
 #[unsafe(no_mangle)]
 extern "C" fn LLVMFuzzerInitialize(_: *mut c_int, _: *mut *mut *mut c_char) -> c_int {
     let Ok(name) = env::var("FUZZ_TARGET") else {
@@ -51,6 +52,7 @@ extern "C" fn LLVMFuzzerInitialize(_: *mut c_int, _: *mut *mut *mut c_char) -> c
 /// # Safety
 ///
 /// `data` points to `size` bytes.
+// SAFETY: only libFuzzer asks for this name.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn LLVMFuzzerTestOneInput(data: *const u8, size: usize) -> c_int {
     // SAFETY: the caller promises it.

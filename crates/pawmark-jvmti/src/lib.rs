@@ -7,6 +7,7 @@ mod agent;
 mod channel;
 mod classes;
 mod gradle;
+mod guard;
 mod hooks;
 mod invivo;
 mod jni;
@@ -34,18 +35,20 @@ use jni_simple::{JNI_OK, JVMTIEnv, JavaVM, jint, jobject, jvmtiEventCallbacks};
 
 use self::agent::Agent;
 use self::classes::{Class, Transformer, class_file_load};
+use self::guard::Guarded;
 use self::jni::Jni;
 use self::jvmti::Jvmti;
 
 static AGENT: OnceLock<Agent> = OnceLock::new();
 
-/// Runs one of the JVM's calls into the agent.
-fn guarded<T>(fallback: T, work: impl FnOnce(&'static Agent) -> T) -> T {
-    let Some(agent) = AGENT.get() else { return fallback };
-    panic::catch_unwind(AssertUnwindSafe(|| work(agent))).unwrap_or_else(|_| {
-        agent.give_up("the agent failed");
-        fallback
-    })
+impl Guarded for Agent {
+    fn instance() -> &'static OnceLock<Self> {
+        &AGENT
+    }
+
+    fn has_panicked(&self) {
+        self.give_up("the agent failed");
+    }
 }
 
 /// # Safety
@@ -82,20 +85,20 @@ pub unsafe extern "system" fn Agent_OnLoad(
 }
 
 extern "system" fn vm_start(_: JVMTIEnv, jni: jni_simple::JNIEnv) {
-    guarded((), |agent| agent.vm_starts(Jni(jni)));
+    Agent::guarded((), |agent| agent.vm_starts(Jni(jni)));
 }
 
 extern "system" fn vm_init(_: JVMTIEnv, jni: jni_simple::JNIEnv, _: jobject) {
-    guarded((), |agent| agent.vm_is_ready(Jni(jni)));
+    Agent::guarded((), |agent| agent.vm_is_ready(Jni(jni)));
 }
 
 extern "system" fn vm_death(_: JVMTIEnv, jni: jni_simple::JNIEnv) {
-    guarded((), |agent| agent.vm_ends(Jni(jni)));
+    Agent::guarded((), |agent| agent.vm_ends(Jni(jni)));
 }
 
 impl Transformer for Agent {
     fn change(jni: Jni, class: &Class) -> Option<(*mut u8, usize)> {
-        guarded(None, |agent| {
+        Agent::guarded(None, |agent| {
             let changed = agent.transform(jni, Some(class).filter(|it| !it.name.is_empty())?)?;
             let copy = agent.jvmti.copy(&changed);
             // Without its probes the class would seem unused.

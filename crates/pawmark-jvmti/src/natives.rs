@@ -12,9 +12,10 @@ use rustc_hash::FxHashMap;
 
 use crate::agent::lock;
 use crate::embedded::ADAPTERS;
+use crate::guard::Guarded;
 use crate::jni::{Jni, Native};
 use crate::scopes::{Outcome, Step};
-use crate::{gradle, guarded, launch};
+use crate::{Agent, gradle, launch};
 
 /// What `Probes.java` passes in place of a keeper.
 const NO_KEEPER: jint = -1;
@@ -47,7 +48,7 @@ pub fn of(class: &str) -> Vec<Native> {
 extern "system" fn adjust(jni: Jni, _: jobject, arguments: jobject) -> jobject {
     let adjusted =
         |_| jni.strings(&gradle::adjust(jni.texts(arguments), &std::env::var(JVM_VARIABLE).ok()?));
-    guarded(None, adjusted).unwrap_or(arguments)
+    Agent::guarded(None, adjusted).unwrap_or(arguments)
 }
 
 extern "system" fn adapter_class(jni: Jni, _: jobject, name: jobject) -> jobject {
@@ -55,11 +56,11 @@ extern "system" fn adapter_class(jni: Jni, _: jobject, name: jobject) -> jobject
         let name = jni.text(name)?.replace('.', "/");
         jni.bytes(ADAPTERS.iter().find(|(known, _)| *known == name)?.1)
     };
-    guarded(None, bytes).unwrap_or(null_mut())
+    Agent::guarded(None, bytes).unwrap_or(null_mut())
 }
 
 extern "system" fn describe(jni: Jni, _: jobject, urls: jobject, properties: jobject) {
-    guarded((), |agent| {
+    Agent::guarded((), |agent| {
         let _ = agent.question.set(launch::describe(
             agent,
             jni,
@@ -71,7 +72,7 @@ extern "system" fn describe(jni: Jni, _: jobject, urls: jobject, properties: job
 }
 
 extern "system" fn ask(jni: Jni, _: jobject, tests: jobject, sets: jobject) -> jobject {
-    let fates = guarded(None, |agent| {
+    let fates = Agent::guarded(None, |agent| {
         // Discovery is the start-up's.
         agent.take(jni, vec![Step::Report]);
         lock(&agent.overlap).start();
@@ -114,7 +115,7 @@ fn nests(tests: &[String]) -> Vec<Vec<usize>> {
 }
 
 extern "system" fn begin(jni: Jni, _: jobject, name: jobject, parent: jobject, is_test: bool) {
-    guarded((), |agent| {
+    Agent::guarded((), |agent| {
         let (name, parent) = (jni.text(name).unwrap_or_default(), jni.text(parent));
         let missed = lock(&agent.overlap).missed();
         let steps = lock(&agent.scopes).begin(&name, parent.as_deref(), is_test);
@@ -129,7 +130,7 @@ extern "system" fn begin(jni: Jni, _: jobject, name: jobject, parent: jobject, i
 }
 
 extern "system" fn end(jni: Jni, _: jobject, name: jobject, outcome: jint, is_test: bool) {
-    guarded((), |agent| {
+    Agent::guarded((), |agent| {
         let outcome =
             [Outcome::Passed, Outcome::Skipped, Outcome::Failed, Outcome::Paused][outcome as usize];
         let name = jni.text(name).unwrap_or_default();
@@ -139,11 +140,11 @@ extern "system" fn end(jni: Jni, _: jobject, name: jobject, outcome: jint, is_te
 }
 
 extern "system" fn finish(jni: Jni, _: jobject) {
-    guarded((), |agent| agent.take(jni, vec![Step::Report]));
+    Agent::guarded((), |agent| agent.take(jni, vec![Step::Report]));
 }
 
 extern "system" fn drain(jni: Jni, _: jobject, array: jobject, keeper: jint) {
-    guarded((), |agent| {
+    Agent::guarded((), |agent| {
         let limit = lock(&agent.registry).next as usize;
         let Some(hits) = jni.take_hits(array, limit) else {
             return agent.give_up("the agent could not read its probes");
@@ -159,7 +160,7 @@ extern "system" fn drain(jni: Jni, _: jobject, array: jobject, keeper: jint) {
 }
 
 extern "system" fn say(jni: Jni, _: jobject, verb: jobject, names: jobject) {
-    guarded((), |agent| {
+    Agent::guarded((), |agent| {
         let (verb, mut names) = (jni.text(verb).unwrap_or_default(), jni.texts(names));
         match verb.as_str() {
             "unzips" => return agent.channel.send(&[&verb, &names[0]]),
@@ -178,7 +179,7 @@ extern "system" fn say(jni: Jni, _: jobject, verb: jobject, names: jobject) {
 }
 
 extern "system" fn callers(jni: Jni, _: jobject, limit: jint) -> jobject {
-    let callers = guarded(Vec::new(), |agent| {
+    let callers = Agent::guarded(Vec::new(), |agent| {
         let stack = agent.stack(jni, null_mut(), limit as usize);
         stack.iter().map(|frame| format!("{}.{}", frame.class, frame.name)).collect()
     });
@@ -192,17 +193,18 @@ extern "system" fn field(
     owner: jobject,
     name: jobject,
 ) -> jobject {
-    guarded(None, |_| jni.string_field(object, owner, &jni.text(name)?)).unwrap_or(null_mut())
+    Agent::guarded(None, |_| jni.string_field(object, owner, &jni.text(name)?))
+        .unwrap_or(null_mut())
 }
 
 extern "system" fn give_up(jni: Jni, _: jobject, why: jobject) {
-    guarded((), |agent| agent.give_up(&jni.text(why).unwrap_or_default()));
+    Agent::guarded((), |agent| agent.give_up(&jni.text(why).unwrap_or_default()));
 }
 
 extern "system" fn is_busy(_: Jni, _: jobject) -> bool {
-    guarded(true, |agent| lock(&agent.scopes).is_busy())
+    Agent::guarded(true, |agent| lock(&agent.scopes).is_busy())
 }
 
 extern "system" fn is_called_by_project(jni: Jni, _: jobject) -> bool {
-    guarded(true, |agent| agent.is_called_by_project(jni))
+    Agent::guarded(true, |agent| agent.is_called_by_project(jni))
 }

@@ -49,7 +49,7 @@ impl Log {
             Some(open) => open,
             closed => {
                 if settings.reports.starts_with(&settings.records) {
-                    crate::make_records_folder(&settings.records)?;
+                    pawmark_git::make_records_folder(&settings.records)?;
                 }
                 fs::create_dir_all(&settings.reports)?;
                 let path = settings.reports.join(crate::random_id()).with_extension(UNFINISHED);

@@ -10,7 +10,6 @@ mod connection;
 mod destination;
 mod export;
 mod fingerprint;
-pub mod git;
 pub mod otlp;
 mod plans;
 mod processes;
@@ -38,13 +37,6 @@ pub fn random_id() -> String {
 pub fn machine() -> String {
     let facts = ["/proc/sys/kernel/hostname", "/etc/machine-id"].map(std::fs::read);
     pawmark_report::digest(&facts.into_iter().flatten().flatten().collect::<Vec<u8>>())
-}
-
-/// Makes a `.pawmark` folder, which ignores itself in git.
-pub fn make_records_folder(folder: &std::path::Path) -> std::io::Result<()> {
-    std::fs::create_dir_all(folder)?;
-    let ignore_file = folder.join(".gitignore");
-    if ignore_file.exists() { Ok(()) } else { std::fs::write(ignore_file, "*\n") }
 }
 
 fn say(message: impl std::fmt::Display) {

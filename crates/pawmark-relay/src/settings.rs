@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use pawmark_report::Revision;
 
 use crate::address::Address;
-use crate::git::Checkout;
+use pawmark_git::Checkout;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Export {

@@ -9,6 +9,7 @@ mod originals;
 mod outline;
 mod patches;
 mod places;
+mod ranges;
 mod regions;
 pub mod service;
 mod service_probes;
@@ -18,7 +19,9 @@ mod weave;
 use pawmark_core::code::Outline;
 use serde::Deserialize;
 
-pub use self::tree::{Dialect, Refusal};
+pub use self::originals::data_of_url;
+pub use self::ranges::Ranges;
+pub use self::tree::{Dialect, Refusal, Tree, decode, with_tree};
 pub use self::weave::Woven;
 
 /// Changes whenever the results for some source may.

@@ -7,7 +7,8 @@ use oxc_sourcemap::SourceMap;
 
 use crate::Module;
 use crate::outline::Site;
-use crate::regions::{Bodies, Regions};
+use crate::ranges::Ranges;
+use crate::regions::Bodies;
 use crate::tree::{Refusal, Tree, without_mark};
 
 /// A transform may put this much in front of a name, as in `(0, _module.name)`.
@@ -93,7 +94,7 @@ pub fn cover_by(
     if !is_untransformed && votes.filter(|vote| *vote > 0).count() < 2 {
         return Err(Refusal::Unmapped);
     }
-    let regions = Regions::new(sites.iter().map(|site| site.span));
+    let regions = Ranges::of_spans(sites.iter().map(|site| site.span));
     let mut coverage =
         Coverage { bodies: vec![BTreeSet::new(); bodies.all.len()], always: BTreeSet::new() };
     // A plugin that moves code and gives no map leaves one that points to the wrong places.

@@ -39,10 +39,7 @@ fn text_of(path: &str, read: Read) -> Option<String> {
 fn find_map(script: &Path, code: &str, read: Read) -> Option<(PathBuf, String)> {
     let url = code.rsplit_once(MAP_COMMENT)?.1.split_whitespace().next()?;
     let (place, bytes) = match url.strip_prefix("data:") {
-        Some(data) => {
-            let (_, content) = data.split_once("base64,")?;
-            (script.into(), base64_simd::forgiving_decode_to_vec(content.as_bytes()).ok()?)
-        }
+        Some(data) => (script.into(), data_of_url(data)?),
         None => {
             let place = beside(script, &decoded(url));
             let bytes = read(&place)?;
@@ -50,6 +47,15 @@ fn find_map(script: &Path, code: &str, read: Read) -> Option<(PathBuf, String)> 
         }
     };
     Some((place, String::from_utf8(bytes).ok()?))
+}
+
+/// The content of a `data:` URL, from what follows that scheme.
+pub fn data_of_url(rest: &str) -> Option<Vec<u8>> {
+    let (media_type, data) = rest.split_once(',')?;
+    match media_type.ends_with(";base64") {
+        true => base64_simd::forgiving_decode_to_vec(data.as_bytes()).ok(),
+        false => Some(percent_encoding::percent_decode_str(data).collect()),
+    }
 }
 
 fn mapped(place: &Path, map: &str, code: &str, read: Read) -> Option<Vec<Original>> {

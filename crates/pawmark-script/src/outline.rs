@@ -11,7 +11,8 @@ use pawmark_core::digest::Digest;
 
 use crate::keepers::{self, Gate, Kept};
 use crate::mapping::Lines;
-use crate::regions::{Bodies, Body, Regions};
+use crate::ranges::Ranges;
+use crate::regions::{Bodies, Body};
 use crate::tree::{self, Dialect, Refusal, Tree};
 use crate::{hoisting, names, patches};
 
@@ -124,7 +125,7 @@ fn helpers<'text>(tree: &Tree<'text>) -> Vec<(&'text str, Span)> {
 /// One part for each body, then one for each helper, and last the top-level code.
 fn divide(tree: &Tree, bodies: &Bodies, helpers: &[(&str, Span)], kept: &Kept) -> Vec<Part> {
     let spans = bodies.all.iter().map(|body| body.span).chain(helpers.iter().map(|it| it.1));
-    let (regions, top) = (Regions::new(spans), bodies.all.len() + helpers.len());
+    let (regions, top) = (Ranges::of_spans(spans), bodies.all.len() + helpers.len());
     let mut parts = vec![Part::default(); top + 1];
     let part_at = |offset| regions.at(offset).unwrap_or(top);
     for token in tree.tokens {

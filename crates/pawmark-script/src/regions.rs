@@ -4,36 +4,8 @@ use oxc_ast::AstKind;
 use oxc_ast::ast::{ArrowFunctionBody, FunctionBody};
 use oxc_span::{GetSpan, Span};
 
+use crate::ranges::Ranges;
 use crate::tree::Tree;
-
-/// Spans that nest but never cross.
-#[derive(Default)]
-pub struct Regions {
-    /// From each offset on: the position of the innermost span.
-    changes: Vec<(u32, Option<usize>)>,
-}
-
-impl Regions {
-    pub fn new(spans: impl Iterator<Item = Span>) -> Self {
-        let mut spans: Vec<(usize, Span)> = spans.enumerate().collect();
-        spans.sort_by_key(|(_, span)| (span.start, std::cmp::Reverse(span.end)));
-        let (mut changes, mut open) = (Vec::new(), Vec::<(usize, Span)>::new());
-        let last = (usize::MAX, Span::empty(u32::MAX));
-        for (position, span) in spans.into_iter().chain([last]) {
-            while let Some((_, closed)) = open.pop_if(|(_, it)| it.end <= span.start) {
-                changes.push((closed.end, open.last().map(|(position, _)| *position)));
-            }
-            changes.push((span.start, Some(position)));
-            open.push((position, span));
-        }
-        changes.pop();
-        Self { changes }
-    }
-
-    pub fn at(&self, offset: u32) -> Option<usize> {
-        self.changes[..self.changes.partition_point(|(start, _)| *start <= offset)].last()?.1
-    }
-}
 
 /// What runs when a function is called, apart from the defaults of its parameters.
 pub struct Body<'text> {
@@ -74,7 +46,7 @@ impl Body<'_> {
 pub struct Bodies<'text> {
     /// Each comes before those inside it.
     pub all: Vec<Body<'text>>,
-    pub regions: Regions,
+    pub regions: Ranges,
 }
 
 impl<'text> Bodies<'text> {
@@ -96,7 +68,7 @@ impl<'text> Bodies<'text> {
             Some(Body { function, span, block, can_suspend })
         };
         let all: Vec<Body> = tree.nodes().filter_map(|node| body(node.kind())).collect();
-        Self { regions: Regions::new(all.iter().map(|body| body.span)), all }
+        Self { regions: Ranges::of_spans(all.iter().map(|body| body.span)), all }
     }
 
     pub fn around(&self, part: &impl GetSpan) -> Option<usize> {

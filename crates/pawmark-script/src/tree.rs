@@ -13,7 +13,6 @@ const MAX_BYTES: usize = 2 << 20;
 /// Parsing recurses, and a tree can be as deep as its text is long. Unused stack is free.
 const STACK_BYTES_PER_BYTE: usize = 4096;
 const LEAST_STACK_BYTES: usize = 4 << 20;
-const OPENERS_FOR_A_NEW_STACK: usize = 512;
 
 /// Why a file counts as a whole.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -81,7 +80,7 @@ pub fn with_tree<Found>(
 ) -> Result<Found, Refusal> {
     // Each level of a tree takes a sign, or a word with a space after it.
     let openers = text.bytes().filter(|byte| !byte.is_ascii_alphanumeric()).count();
-    let stack = LEAST_STACK_BYTES + openers.max(OPENERS_FOR_A_NEW_STACK) * STACK_BYTES_PER_BYTE;
+    let stack = LEAST_STACK_BYTES + openers * STACK_BYTES_PER_BYTE;
     stacker::maybe_grow(stack, stack, || {
         let allocator = Allocator::default();
         let options = ParseOptions {

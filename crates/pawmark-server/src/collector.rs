@@ -42,7 +42,7 @@ impl Collector {
     pub fn open(workspace: Box<dyn Workspace>) -> Result<Opening, String> {
         let records = workspace.records();
         let unwritable = |error| format!("cannot write in {}: {error}", records.display());
-        pawmark_relay::make_records_folder(&records).map_err(unwritable)?;
+        pawmark_git::make_records_folder(&records).map_err(unwritable)?;
         let lock = File::create(records.join(LOCK_FILE)).map_err(unwritable)?;
         match lock.try_lock() {
             Err(TryLockError::WouldBlock) => return Ok(Opening::Taken),

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use pawmark_fleet::{Comparison, Difference, History, Ledger};
-use pawmark_relay::git::{Blobs, Checkout};
+use pawmark_git::{Blobs, Checkout};
 use pawmark_report::{Origin, Revision, now};
 use pawmark_source::Tree;
 

@@ -1,12 +1,11 @@
 //! What `flaky`, `gaps` and their kin need to know of services.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, File};
-use std::io::{BufRead, BufReader, Read};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use pawmark_fleet::{Judge, Ledger, Spot};
-use pawmark_relay::{FINISHED, UNFINISHED, otlp};
+use pawmark_relay::otlp;
 use pawmark_report::{Kind, Origin, Site};
 use pawmark_source::Granularity;
 use serde_json::json;
@@ -14,7 +13,7 @@ use serde_json::json;
 use crate::collector::Collector;
 use crate::exchange::{self, Outcome};
 use crate::history::{Repositories, Targets};
-use crate::intake::MAX_LINE_BYTES;
+use crate::report_files::{self, Ending, holds_reports};
 use crate::workspace::Workspace;
 
 impl Collector {
@@ -31,7 +30,7 @@ pub fn functions_in_reports(
     path: &Path,
 ) -> Result<BTreeSet<Spot>, String> {
     let mut instances = BTreeMap::new();
-    for file in report_files(path)? {
+    for file in files_in(path)? {
         read(&file, &mut instances)
             .map_err(|why| format!("cannot read {}: {why}", file.display()))?;
     }
@@ -61,37 +60,17 @@ struct Instance {
     reached: BTreeSet<u32>,
 }
 
-fn report_files(path: &Path) -> Result<Vec<PathBuf>, String> {
+fn files_in(path: &Path) -> Result<Vec<PathBuf>, String> {
     if !path.is_dir() {
         return Ok(vec![path.into()]);
     }
     let entries =
         fs::read_dir(path).map_err(|why| format!("cannot read {}: {why}", path.display()))?;
-    let is_reports =
-        |file: &PathBuf| file.extension().is_some_and(|it| it == FINISHED || it == UNFINISHED);
-    Ok(entries.flatten().map(|entry| entry.path()).filter(is_reports).collect())
+    Ok(entries.flatten().map(|entry| entry.path()).filter(|it| holds_reports(it)).collect())
 }
 
 fn read(path: &Path, instances: &mut BTreeMap<String, Instance>) -> Result<(), String> {
-    let (mut file, mut line) =
-        (BufReader::new(File::open(path).map_err(|it| it.to_string())?), Vec::new());
-    loop {
-        line.clear();
-        let length = (&mut file)
-            .take(MAX_LINE_BYTES)
-            .read_until(b'\n', &mut line)
-            .map_err(|it| it.to_string())?;
-        let text = line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&line).trim_ascii();
-        let logs = match otlp::Request::from_json(text) {
-            _ if length as u64 == MAX_LINE_BYTES => {
-                return Err("a line is over the limit of 64 MiB".into());
-            }
-            Ok(logs) => logs,
-            // A service that still runs may be in the middle of a line.
-            Err(_) if !line.ends_with(b"\n") => return Ok(()),
-            Err(_) if text.is_empty() => continue,
-            Err(why) => return Err(why),
-        };
+    let take = |logs: &otlp::Request| {
         for report in logs.reports() {
             let report = report?;
             let instance = instances.entry(report.instance).or_default();
@@ -99,5 +78,10 @@ fn read(path: &Path, instances: &mut BTreeMap<String, Instance>) -> Result<(), S
             instance.sites.extend(report.sites);
             instance.reached.extend(report.hits.into_iter().flat_map(|hits| hits.sites));
         }
+        Ok(())
+    };
+    match report_files::read(path, &mut 0, take).map_err(|it| it.to_string())? {
+        Ending::Refused(why) => Err(why),
+        Ending::Whole | Ending::Partial => Ok(()),
     }
 }

@@ -1,22 +1,20 @@
 //! Takes reports, from the network and from files.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use pawmark_relay::otlp::{self, PROTOBUF};
-use pawmark_relay::{FINISHED, INBOX, UNFINISHED};
+use pawmark_relay::{FINISHED, INBOX};
 use pawmark_report::{Report, SECOND, Time, now};
 
 use crate::collector::Collector;
 use crate::exchange::{JSON, Outcome, Refusal, Request, Response, bad, done, name};
 use crate::lock;
+use crate::report_files::{self, Ending};
 
 /// A lag of up to this may be the time on the way.
 const LEAST_SKEW: Time = SECOND;
-
-pub const MAX_LINE_BYTES: u64 = 64 << 20;
 
 #[derive(Default)]
 pub struct Intake {
@@ -72,10 +70,9 @@ impl Collector {
         let entries = fs::read_dir(self.workspace.records().join(INBOX)).into_iter().flatten();
         let mut finished = Vec::new();
         for path in entries.flatten().map(|entry| entry.path()) {
-            let ends_with = |ending: &str| path.extension().is_some_and(|it| it == ending);
-            if (ends_with(FINISHED) || ends_with(UNFINISHED))
+            if report_files::holds_reports(&path)
                 && self.read_file(&path).unwrap_or(false)
-                && ends_with(FINISHED)
+                && path.extension().is_some_and(|it| it == FINISHED)
             {
                 lock(&self.intake).offsets.remove(&path.with_extension(""));
                 finished.push(path);
@@ -88,24 +85,16 @@ impl Collector {
     fn read_file(&self, path: &Path) -> io::Result<bool> {
         let key = path.with_extension("");
         let mut offset = lock(&self.intake).offsets.get(&key).copied().unwrap_or_default();
-        let (mut file, mut line) = (BufReader::new(File::open(path)?), Vec::new());
-        file.seek(SeekFrom::Start(offset))?;
-        while (&mut file).take(MAX_LINE_BYTES).read_until(b'\n', &mut line)? > 0
-            && line.ends_with(b"\n")
-        {
-            let take = || self.take(&otlp::Request::from_json(&line).map_err(bad)?, None);
-            if let Err(Refusal(_, why)) = if line.trim_ascii().is_empty() { Ok(()) } else { take() }
-            {
-                let kept = path.with_extension("refused");
-                self.workspace.say(&format!("{why}; the file is now {}", kept.display()));
-                return fs::rename(path, kept).map(|()| false);
-            }
-            offset += line.len() as u64;
-            line.clear();
+        let take = |logs: &_| self.take(logs, None).map_err(|Refusal(_, why)| why);
+        let ending = report_files::read(path, &mut offset, take)?;
+        if let Ending::Refused(why) = &ending {
+            let kept = path.with_extension("refused");
+            self.workspace.say(&format!("{why}; the file is now {}", kept.display()));
+            return fs::rename(path, kept).map(|()| false);
         }
         lock(&self.intake).offsets.insert(key, offset);
         let age = fs::metadata(path)?.modified()?.elapsed().unwrap_or_default();
-        Ok(line.is_empty() && age.as_secs() >= 10)
+        Ok(matches!(ending, Ending::Whole) && age.as_secs() >= 10)
     }
 }
 

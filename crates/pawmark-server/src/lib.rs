@@ -11,6 +11,7 @@ mod intake;
 mod invivo;
 mod lists;
 mod page;
+mod report_files;
 mod retest;
 mod rules;
 mod runs;

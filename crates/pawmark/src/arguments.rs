@@ -47,6 +47,7 @@ pub enum Command {
     Run(Run),
     /// Run one named test, alone or beneath `pawmark run`
     Test {
+        /// What the test is called
         #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
         name: String,
         #[command(flatten)]

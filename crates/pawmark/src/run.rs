@@ -4,17 +4,18 @@ use std::io::Write;
 use std::process::ExitCode;
 use std::time::Instant;
 
+use pawmark_client::drive::drive;
 use pawmark_engine::invocation::{Environment, Invocation, Mode};
 use pawmark_engine::journal::{self, Entry};
 use pawmark_engine::project::Project;
 use pawmark_engine::run::{Finished, Options};
 use pawmark_engine::steering::Wish;
 use pawmark_engine::{named, process, say};
+use pawmark_survey::confirm::Trial;
 use pawmark_trace::privilege::Privileges;
 
 use crate::arguments::Run;
-use crate::insight::Trial;
-use crate::{fleet, junit};
+use crate::junit;
 
 pub fn run(
     test: Option<String>,
@@ -24,7 +25,8 @@ pub fn run(
     privileges: &Privileges,
 ) -> anyhow::Result<ExitCode> {
     let mut invocation = Invocation { command: arguments.command, test, mode: Mode::default() };
-    let (granularity, order, began) = (arguments.granularity, arguments.order, Instant::now());
+    let (granularity, order, began) =
+        (arguments.granularity.map(Into::into), arguments.order, Instant::now());
     let stands_alone = arguments.services || arguments.replayed || arguments.trial.is_some();
     if !stands_alone && named::is_inside_run(environment) {
         privileges.renounce();
@@ -36,16 +38,16 @@ pub fn run(
     let mut project = Project::find(environment.clone())?;
     project.sharing.is_read_only |= arguments.read_only;
     arguments.junit.iter().try_for_each(|path| junit::prepare(path))?;
-    invocation.mode = project.mode(granularity.map(Into::into), arguments.isolate);
+    invocation.mode = project.mode(granularity, arguments.isolate);
+    let wish = match &arguments.trial {
+        Some(path) => Wish::Trial(Trial::read(path)?.tests),
+        None if order.is_wanted() => Wish::Ordered(order.budget),
+        None => Wish::Usual,
+    };
     let Finished { status, summary, outcomes, fates } = if arguments.services {
         privileges.renounce();
-        fleet::drive(&project, &invocation, arguments.all, granularity, order)
+        drive(&project, &invocation, arguments.all, granularity, &wish)
     } else {
-        let wish = match &arguments.trial {
-            Some(path) => Wish::Trial(Trial::read(path)?.tests),
-            None if order.is_wanted() => Wish::Ordered(order.budget),
-            None => Wish::Usual,
-        };
         let options = Options {
             all: arguments.all,
             tracer: arguments.tracer.map(Into::into),

@@ -7,9 +7,10 @@ use pawmark_engine::inspect::Records;
 use pawmark_engine::invocation::Invocation;
 use pawmark_engine::project::Project;
 use pawmark_engine::summary::tests;
+use pawmark_survey::why::Verdict;
 use serde::Serialize;
 
-use crate::report::{self, Verdict};
+use crate::report;
 
 #[derive(Serialize)]
 struct Status<'plan> {

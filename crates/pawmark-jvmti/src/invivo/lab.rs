@@ -13,6 +13,7 @@ use pawmark_invivo::{LAB_BINDINGS, LAB_STATES};
 use rustc_hash::FxHashMap;
 
 use super::gates::{Gates, Passage};
+use crate::guard::Guarded;
 use crate::jni::Jni;
 use crate::jvmti::Jvmti;
 
@@ -94,5 +95,5 @@ impl Lab {
 }
 
 extern "system" fn activate(jni: Jni, _: jobject, gate: jint, _: jobject, values: jobject) {
-    crate::guarded(None, |agent| agent.lab.note(jni, gate, values));
+    crate::Agent::guarded(None, |agent| agent.lab.note(jni, gate, values));
 }

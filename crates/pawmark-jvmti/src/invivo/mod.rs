@@ -28,7 +28,6 @@ mod tools;
 mod warden;
 
 use std::collections::BTreeSet;
-use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Mutex, OnceLock};
 
 use jni_simple::{JNIEnv, JVMTIEnv, jobject, jvmtiEventCallbacks};
@@ -46,6 +45,7 @@ use self::link::Link;
 use self::pause::Pause;
 use self::schedule::Schedule;
 use crate::classes::{Class, Transformer, class_file_load};
+use crate::guard::Guarded;
 use crate::jni::Jni;
 use crate::jvmti::Jvmti;
 use crate::process::say;
@@ -80,13 +80,14 @@ struct Ready {
     starter: Errands,
 }
 
-/// Runs one of the JVM's calls into the agent, or one of its threads.
-fn guarded<T>(fallback: T, work: impl FnOnce(&'static Agent) -> T) -> T {
-    let Some(agent) = AGENT.get() else { return fallback };
-    panic::catch_unwind(AssertUnwindSafe(|| work(agent))).unwrap_or_else(|_| {
-        agent.give_up("the agent failed");
-        fallback
-    })
+impl Guarded for Agent {
+    fn instance() -> &'static OnceLock<Self> {
+        &AGENT
+    }
+
+    fn has_panicked(&self) {
+        self.give_up("the agent failed");
+    }
 }
 
 /// `jvmti` is `None` if the JVM has no tool interface that serves.
@@ -178,11 +179,11 @@ impl Agent {
 }
 
 extern "system" fn vm_init(_: JVMTIEnv, jni: JNIEnv, _: jobject) {
-    guarded((), |agent| agent.prepare(Jni(jni)).unwrap_or_else(|why| agent.give_up(&why)));
+    Agent::guarded((), |agent| agent.prepare(Jni(jni)).unwrap_or_else(|why| agent.give_up(&why)));
 }
 
 extern "system" fn vm_death(_: JVMTIEnv, _: JNIEnv) {
-    guarded((), |agent| {
+    Agent::guarded((), |agent| {
         agent.schedule.wind_down();
         agent.link.flush();
     });
@@ -190,7 +191,7 @@ extern "system" fn vm_death(_: JVMTIEnv, _: JNIEnv) {
 
 impl Transformer for Agent {
     fn change(jni: Jni, class: &Class) -> Option<(*mut u8, usize)> {
-        guarded(None, |agent| {
+        Agent::guarded(None, |agent| {
             let changed = agent.transform(jni, class)?;
             let copy = agent.jvmti.copy(&changed);
             if copy.is_none() {

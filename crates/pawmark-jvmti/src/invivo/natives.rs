@@ -8,10 +8,11 @@ use std::sync::OnceLock;
 use jni_simple::{jboolean, jint, jobject};
 use pawmark_invivo::state::Value;
 
-use super::guarded;
+use super::Agent;
 use super::helpers::PACKAGE;
 use super::statics::Content;
 use super::tester::{SESSION, TESTER};
+use crate::guard::Guarded;
 use crate::jni::{Jni, Native};
 
 type Code = *const c_void;
@@ -42,11 +43,11 @@ pub fn of(class: &str) -> Vec<Native> {
 }
 
 pub extern "system" fn activate(jni: Jni, _: jobject, gate: jint, class: jobject, values: jobject) {
-    guarded(None, |agent| agent.activate(jni, gate, class, values));
+    Agent::guarded(None, |agent| agent.activate(jni, gate, class, values));
 }
 
 extern "system" fn replay(jni: Jni, _: jobject, _: jobject) {
-    guarded((), |agent| agent.run_replay(jni).unwrap_or_else(|why| agent.give_up(&why)));
+    Agent::guarded((), |agent| agent.run_replay(jni).unwrap_or_else(|why| agent.give_up(&why)));
 }
 
 extern "system" fn confine(_: Jni, _: jobject, is_strict: jboolean) {
@@ -56,7 +57,7 @@ extern "system" fn confine(_: Jni, _: jobject, is_strict: jboolean) {
 }
 
 extern "system" fn hollow_callee(jni: Jni, _: jobject) -> jobject {
-    let callee = guarded(None, |agent| {
+    let callee = Agent::guarded(None, |agent| {
         let hollow: BTreeSet<_> =
             SESSION.with_borrow(|it| Some(it.as_ref()?.job.graph.hollow_classes().collect()))?;
         (!hollow.is_empty()).then_some(())?;
@@ -76,7 +77,7 @@ extern "system" fn take_over_thread_starts(jni: Jni, _: jobject) {
         START_THREAD.get_or_init(|| start);
         jni.bind(jni.class("java/lang/Thread")?, &[(c"start0", c"()V", start_thread as Code)])
     };
-    guarded((), |agent| {
+    Agent::guarded((), |agent| {
         bind().unwrap_or_else(|| agent.give_up("this JVM does not let the agent guard new threads"))
     });
 }
@@ -89,10 +90,10 @@ extern "system" fn start_thread(jni: Jni, thread: jobject) {
         TESTER.try_with(|tester| tester.borrow().as_ref().map(|it| it.confinement.is_strict()));
     match is_strict.ok().flatten() {
         None => start(jni, thread),
-        Some(true) => {
-            guarded((), |agent| agent.stop(jni, "the test tried to hand work to another thread"))
-        }
-        Some(false) => guarded((), |agent| {
+        Some(true) => Agent::guarded((), |agent| {
+            agent.stop(jni, "the test tried to hand work to another thread")
+        }),
+        Some(false) => Agent::guarded((), |agent| {
             let kept = jni.keep(thread);
             let started = agent.ready().starter.run(move |jni| {
                 start(jni, kept.get());
@@ -107,11 +108,11 @@ extern "system" fn start_thread(jni: Jni, thread: jobject) {
 }
 
 fn get(jni: Jni, class: jobject, field: jobject) -> Option<Content> {
-    guarded(None, |agent| agent.get_static(jni, class, field))
+    Agent::guarded(None, |agent| agent.get_static(jni, class, field))
 }
 
 fn put(jni: Jni, class: jobject, field: jobject, content: Content) {
-    guarded(None, |agent| agent.put_static(jni, class, field, content));
+    Agent::guarded(None, |agent| agent.put_static(jni, class, field, content));
 }
 
 extern "system" fn get_object(jni: Jni, _: jobject, class: jobject, field: jobject) -> jobject {

@@ -8,6 +8,7 @@ use std::ptr::null_mut;
 use jni_simple::{JNIEnv, JVMTIEnv, jint, jobject, jvmtiCapabilities, jvmtiError};
 
 use super::heap::Slot;
+use crate::guard::Guarded;
 use crate::jni::Jni;
 use crate::jvmti::{Jvmti, NORMAL_PRIORITY, ok};
 
@@ -118,7 +119,7 @@ impl Jvmti {
         extern "system" fn run(_: JVMTIEnv, jni: JNIEnv, work: *mut c_void) {
             // SAFETY: it is the box that was made below.
             let work = unsafe { Box::from_raw(work.cast::<Work>()) };
-            super::guarded((), |_| work(Jni(jni)));
+            super::Agent::guarded((), |_| work(Jni(jni)));
         }
         let work = Box::into_raw(Box::new(Box::new(work) as Work));
         // SAFETY: see above.

@@ -12,7 +12,6 @@ mod ownership;
 mod sites;
 
 use std::ffi::c_void;
-use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
 use std::sync::{Mutex, OnceLock};
 
@@ -26,6 +25,7 @@ use self::sites::Sites;
 use crate::agent::lock;
 use crate::classes::{Class, Transformer, class_file_load};
 use crate::embedded::SERVICE_HELPERS;
+use crate::guard::Guarded;
 use crate::jni::{Jni, Static};
 use crate::jvmti::Jvmti;
 use crate::process::{say, variable};
@@ -54,13 +54,14 @@ struct Helpers {
     finish: Static,
 }
 
-/// Runs one of the JVM's calls into the agent.
-fn guarded<T>(fallback: T, work: impl FnOnce(&'static Service) -> T) -> T {
-    let Some(service) = SERVICE.get() else { return fallback };
-    panic::catch_unwind(AssertUnwindSafe(|| work(service))).unwrap_or_else(|_| {
-        service.lose("its agent failed");
-        fallback
-    })
+impl Guarded for Service {
+    fn instance() -> &'static OnceLock<Self> {
+        &SERVICE
+    }
+
+    fn has_panicked(&self) {
+        self.lose("its agent failed");
+    }
 }
 
 /// `jvmti` is `None` if the JVM has no tool interface that serves.
@@ -121,7 +122,7 @@ impl Service {
 }
 
 extern "system" fn vm_init(_: JVMTIEnv, jni: JNIEnv, _: jobject) {
-    guarded((), |service| {
+    Service::guarded((), |service| {
         if service.watch(Jni(jni)).is_none() {
             service.lose("its JVM does not let the agent watch it");
         }
@@ -129,14 +130,14 @@ extern "system" fn vm_init(_: JVMTIEnv, jni: JNIEnv, _: jobject) {
 }
 
 extern "system" fn drain(_: JVMTIEnv, jni: JNIEnv, _: *mut c_void) {
-    guarded((), |service| {
+    Service::guarded((), |service| {
         service.helpers.get().and_then(|helpers| Jni(jni).call(helpers.run, &[]));
         service.lose("the agent's thread has ended");
     });
 }
 
 extern "system" fn vm_death(_: JVMTIEnv, jni: JNIEnv) {
-    guarded((), |service| {
+    Service::guarded((), |service| {
         if service.helpers.get().and_then(|helpers| Jni(jni).call(helpers.finish, &[])).is_none() {
             service.lose("its last hits could not be read");
         }
@@ -146,7 +147,7 @@ extern "system" fn vm_death(_: JVMTIEnv, jni: JNIEnv) {
 
 impl Transformer for Service {
     fn change(jni: Jni, class: &Class) -> Option<(*mut u8, usize)> {
-        guarded(None, |service| {
+        Service::guarded(None, |service| {
             let changed = service.transform(jni, class, !class.loader.is_null())?;
             let copy = service.jvmti.copy(&changed);
             if copy.is_none() {

@@ -7,8 +7,9 @@ use std::ptr::null_mut;
 use jni_simple::{jint, jlong, jobject};
 use pawmark_report::{Hits, Kind, Message};
 
-use super::guarded;
+use super::Service;
 use crate::agent::lock;
+use crate::guard::Guarded;
 use crate::jni::{Jni, Native};
 
 /// As in `Native.java` and `Flow.java`.
@@ -38,7 +39,7 @@ pub fn of(class: &str) -> Vec<Native> {
 }
 
 extern "system" fn file(jni: Jni, _: jobject, path: jobject, is_written: bool) -> jint {
-    let site = guarded(None, |service| {
+    let site = Service::guarded(None, |service| {
         let path: PathBuf = service.folder.join(jni.text(path)?).components().collect();
         let is_system = SYSTEM_FOLDERS.iter().any(|folder| path.starts_with(folder));
         let path = path.to_str().filter(|it| !is_system && !service.ownership.is_in_jdk(it))?;
@@ -48,7 +49,7 @@ extern "system" fn file(jni: Jni, _: jobject, path: jobject, is_written: bool) -
 }
 
 extern "system" fn resource(jni: Jni, _: jobject, archive: jobject, name: jobject) -> jint {
-    let site = guarded(None, |service| {
+    let site = Service::guarded(None, |service| {
         let is_jdks = jni.text(archive).is_some_and(|it| service.ownership.is_in_jdk(&it));
         let name = jni.text(name).filter(|_| !is_jdks)?;
         service.site_of(Kind::Read, name.trim_start_matches('/'))
@@ -58,19 +59,19 @@ extern "system" fn resource(jni: Jni, _: jobject, archive: jobject, name: jobjec
 
 extern "system" fn socket(jni: Jni, _: jobject, stream: jobject, field: jobject) -> jobject {
     let socket = |_| jni.field(stream, &jni.text(field)?, "Ljava/net/Socket;");
-    guarded(None, socket).unwrap_or(null_mut())
+    Service::guarded(None, socket).unwrap_or(null_mut())
 }
 
 extern "system" fn is_exporting(jni: Jni, _: jobject) -> bool {
-    guarded(false, |service| service.exporters.are_on_stack(service.jvmti, jni))
+    Service::guarded(false, |service| service.exporters.are_on_stack(service.jvmti, jni))
 }
 
 extern "system" fn follows_baggage(_: Jni, _: jobject) {
-    guarded((), |service| lock(&service.outbox).add(&Message::Baggage));
+    Service::guarded((), |service| lock(&service.outbox).add(&Message::Baggage));
 }
 
 extern "system" fn lose(jni: Jni, _: jobject, why: jobject) {
-    guarded((), |service| service.lose(&jni.text(why).unwrap_or_default()));
+    Service::guarded((), |service| service.lose(&jni.text(why).unwrap_or_default()));
 }
 
 extern "system" fn now(_: Jni, _: jobject) -> jlong {
@@ -86,7 +87,7 @@ extern "system" fn report(
     from: jlong,
     sites: jobject,
 ) {
-    guarded((), |service| {
+    Service::guarded((), |service| {
         let (to, test, sites) = (pawmark_report::now(), jni.text(test), jni.numbers(sites));
         let keeper = Some(keeper).filter(|it| *it != NO_KEEPER);
         let untold: Vec<Message> = {
@@ -104,5 +105,5 @@ extern "system" fn report(
 }
 
 extern "system" fn send(_: Jni, _: jobject) -> bool {
-    guarded(true, |service| lock(&service.outbox).send())
+    Service::guarded(true, |service| lock(&service.outbox).send())
 }

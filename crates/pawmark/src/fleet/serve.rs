@@ -4,12 +4,11 @@ use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
 use std::process::ExitCode;
 
 use anyhow::bail;
+use pawmark_client::{TOKEN_VARIABLE, workspace};
 use pawmark_engine::project::Project;
 use pawmark_engine::say;
 use pawmark_relay::address::Address;
 use pawmark_server::{DEFAULT_PORT, Opening};
-
-use super::{TOKEN_VARIABLE, workspace};
 
 #[derive(clap::Args)]
 pub struct Serve {

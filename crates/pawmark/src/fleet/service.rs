@@ -1,24 +1,18 @@
 //! `pawmark service`.
 
 use std::ffi::OsString;
-use std::fs::File;
-use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, bail};
+use anyhow::Context;
 use clap::ValueEnum;
 use clap::builder::{BoolishValueParser, NonEmptyStringValueParser};
-use pawmark_engine::invocation::Invocation;
+use pawmark_client::service::{self, PACKAGES_VARIABLE};
+use pawmark_client::{REVISION_VARIABLE, SOURCES_VARIABLE, link};
 use pawmark_engine::project::Project;
-use pawmark_engine::{kit, process, say};
-use pawmark_relay::git::Checkout;
-use pawmark_relay::{Export, INBOX, Relay, Settings};
-
-use super::{REVISION_VARIABLE, SOURCES_VARIABLE, link};
-
-const RELAY_VARIABLE: &str = "PAWMARK_RELAY";
-const PACKAGES_VARIABLE: &str = "PAWMARK_PACKAGES";
+use pawmark_engine::{kit, process};
+use pawmark_git::Checkout;
+use pawmark_relay::{Export, INBOX, Settings};
 
 #[derive(clap::Args)]
 pub struct Service {
@@ -79,56 +73,16 @@ pub fn service(project: &Project, arguments: Service) -> anyhow::Result<ExitCode
         return install(&project.folder.join(folder));
     }
     let settings = settings(project, &arguments)?;
-    let relay = Relay::bind().context("cannot listen for the service's processes")?;
     if arguments.attach {
-        return attach(relay, settings);
+        return service::attach(settings).map(|()| ExitCode::SUCCESS);
     }
-    let sources = match &arguments.sources {
-        Some(given) => {
-            given.canonicalize().with_context(|| format!("cannot find {}", given.display()))?
-        }
-        None => settings.checkout.as_ref().map_or(&project.root, |it| &it.root).clone(),
-    };
-    let mut environment = project.environment.clone();
-    kit::expose_to_service(project, &mut environment);
-    environment.set(RELAY_VARIABLE, relay.name());
-    environment.set(SOURCES_VARIABLE, sources);
-    arguments
-        .packages
-        .into_iter()
-        .for_each(|packages| environment.set(PACKAGES_VARIABLE, packages));
-
-    let (name, supervisor) = (settings.service.clone(), process::Supervisor::prepare());
-    let running = relay.start(settings, std::process::id());
-    let status = supervisor.run(&Invocation::of(arguments.command), &environment);
-    if !running.finish() && !matches!(status.code(), Some(126 | 127)) {
-        say(format_args!(
-            "no process of {name} had probes; they are for the JVM, Python and Node.js, and for code beneath --sources"
-        ));
-    }
-    process::exit_like(status)
+    let (sources, packages) = (arguments.sources.as_deref(), arguments.packages);
+    process::exit_like(service::run(project, settings, sources, packages, arguments.command)?)
 }
 
 fn settings(project: &Project, arguments: &Service) -> anyhow::Result<Settings> {
     let checkout = Checkout::find(&project.folder);
-    let folder = match (&arguments.folder, &checkout) {
-        (Some(given), _) => {
-            let parts = given.split('/').filter(|part| !matches!(*part, "" | "."));
-            parts.collect::<Vec<_>>().join("/")
-        }
-        (None, Some(checkout)) => project
-            .folder
-            .strip_prefix(&checkout.root)
-            .unwrap_or(Path::new(""))
-            .to_string_lossy()
-            .into(),
-        (None, None) => String::new(),
-    };
-    if let Some(checkout) = &checkout
-        && (folder.contains("..") || !checkout.root.join(&folder).is_dir())
-    {
-        bail!("{} has no folder {folder}; give --folder from that root", checkout.root.display());
-    }
+    let folder = service::folder(project, checkout.as_ref(), arguments.folder.as_deref())?;
     let records = project.records_folder();
     Ok(Settings {
         service: arguments.name.clone().unwrap_or_default(),
@@ -157,31 +111,5 @@ fn install(folder: &Path) -> anyhow::Result<ExitCode> {
     for (name, value) in variables.0 {
         println!("{}={}", name.display(), value.display());
     }
-    Ok(ExitCode::SUCCESS)
-}
-
-/// The relay must be no child of the service, which might wait for it, nor die of its signals.
-fn attach(relay: Relay, settings: Settings) -> anyhow::Result<ExitCode> {
-    let service = std::os::unix::process::parent_id();
-    let nowhere = File::options().read(true).write(true).open("/dev/null")?;
-    // SAFETY: this process has one thread.
-    match unsafe { libc::fork() } {
-        -1 => return Err(std::io::Error::last_os_error()).context("cannot start a relay"),
-        0 => {}
-        _ => {
-            println!("{}", relay.name());
-            return Ok(ExitCode::SUCCESS);
-        }
-    }
-    // SAFETY: these calls take no pointers.
-    unsafe {
-        libc::setsid();
-        libc::signal(libc::SIGTERM, libc::SIG_IGN);
-        libc::dup2(nowhere.as_raw_fd(), libc::STDIN_FILENO);
-        libc::dup2(nowhere.as_raw_fd(), libc::STDOUT_FILENO);
-    }
-    let running = relay.start(settings, service);
-    running.wait_for_last_connection();
-    running.finish();
     Ok(ExitCode::SUCCESS)
 }

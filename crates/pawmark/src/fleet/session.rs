@@ -2,13 +2,14 @@
 
 use std::io::{self, Write};
 
+use pawmark_client::answers::{items, text, texts};
+use pawmark_client::link::Link;
+use pawmark_client::manual;
 use pawmark_core::text::printable;
 use pawmark_fleet::Selection;
 use serde_json::{Value, json};
 
-use super::link::Link;
-use super::manual;
-use super::views::{self, items, text, texts};
+use super::views;
 
 const CHOOSE: &str =
     "A number or a test's name, with a URL after it to open a browser. Nothing to quit";

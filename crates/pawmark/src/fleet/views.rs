@@ -1,19 +1,8 @@
 //! The collector's answers, as lines for people.
 
+use pawmark_client::answers::{describe_run, items, text, texts};
 use pawmark_engine::summary::{duration, tests};
 use serde_json::Value;
-
-pub fn text<'json>(value: &'json Value, key: &str) -> &'json str {
-    value[key].as_str().unwrap_or_default()
-}
-
-pub fn items<'json>(value: &'json Value, key: &str) -> &'json [Value] {
-    value[key].as_array().map_or(&[], Vec::as_slice)
-}
-
-pub fn texts<'json>(value: &'json Value, key: &str) -> Vec<&'json str> {
-    items(value, key).iter().filter_map(Value::as_str).collect()
-}
 
 fn count(value: &Value, key: &str) -> usize {
     value[key].as_u64().unwrap_or_default() as usize
@@ -24,18 +13,7 @@ fn or_else(lines: Vec<String>, advice: &str) -> Vec<String> {
 }
 
 pub fn run(run: &Value) -> Vec<String> {
-    let (test, verdict) = (text(run, "test"), text(run, "verdict"));
-    vec![match text(run, "state") {
-        "running" => {
-            format!("{test}: under way, with the header `baggage: {}`", text(run, "baggage"))
-        }
-        _ if verdict == "cancelled" => format!("{test}: cancelled"),
-        "complete" => format!("{test}: {verdict}"),
-        _ => format!(
-            "{test}: {verdict}, but its record is incomplete: {}",
-            texts(run, "problems").join("; ")
-        ),
-    }]
+    vec![describe_run(run)]
 }
 
 pub fn list(answer: &Value) -> Vec<String> {

@@ -6,9 +6,9 @@ use pawmark_engine::project::Project;
 use pawmark_engine::summary::{count, tests};
 use pawmark_insight::census::{Census, Extension};
 use pawmark_insight::kinds::Kind;
+use pawmark_survey::gather::gather;
+use pawmark_survey::knowledge::Knowledge;
 
-use super::gather::gather;
-use super::knowledge::Knowledge;
 use crate::report;
 
 const LEADING_PAIRS: usize = 5;

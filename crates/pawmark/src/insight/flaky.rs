@@ -7,11 +7,12 @@ use clap::Args;
 use pawmark_engine::project::Project;
 use pawmark_engine::summary::count;
 use pawmark_insight::flaky::{Failure, Findings};
+use pawmark_survey::confirm::{self, Confirmation};
+use pawmark_survey::knowledge::Knowledge;
+use pawmark_survey::naming;
 use serde::Serialize;
 
-use super::confirm::{self, Confirmation};
-use super::knowledge::Knowledge;
-use crate::{report, why};
+use crate::report;
 
 #[derive(Args)]
 pub struct Flaky {
@@ -38,7 +39,8 @@ pub fn flaky(project: &Project, arguments: Flaky, json: bool) -> Result<ExitCode
     let knowledge = Knowledge::load(project)?;
     let histories = knowledge.histories()?;
     let mut findings = knowledge.findings(&histories);
-    let is_meant = |wanted: &String, name: &String| wanted == name || why::is_meant(wanted, name);
+    let is_meant =
+        |wanted: &String, name: &String| wanted == name || naming::is_meant(wanted, name);
     for wanted in &arguments.tests {
         let of_services = knowledge.services.traces.tests.iter().map(|it| &it.name);
         let is_known =

@@ -2,9 +2,9 @@
 
 use pawmark_core::text::printable;
 use pawmark_engine::summary::{duration, tests};
+use pawmark_survey::overview::Overview;
 
 use super::flaky::explain;
-use super::report::Overview;
 
 const MAX_ENTRIES: usize = 10;
 const MAX_LETTERS: usize = 300;

@@ -5,9 +5,9 @@ use std::process::ExitCode;
 use pawmark_engine::project::Project;
 use pawmark_engine::summary::{duration, tests};
 use pawmark_insight::minimize::Redundant;
+use pawmark_survey::gather::gather;
+use pawmark_survey::knowledge::Knowledge;
 
-use super::gather::gather;
-use super::knowledge::Knowledge;
 use crate::report;
 
 const NAMED_TESTS: usize = 3;

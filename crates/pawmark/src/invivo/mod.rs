@@ -1,21 +1,17 @@
 //! `pawmark invivo`.
 
-mod agents;
 mod api;
-mod journal;
-mod live;
 mod replay;
 mod status;
 
 use std::ffi::OsString;
-use std::fs;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Context;
 use pawmark_engine::project::Project;
-use pawmark_engine::say;
-use pawmark_invivo::settings::{Settings, Share};
+use pawmark_engine::{process, say};
+use pawmark_invivo::settings::Share;
+use pawmark_live::{production, settings};
 
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
@@ -77,55 +73,18 @@ pub fn invivo(project: &Project, arguments: Invivo, json: bool) -> anyhow::Resul
             settings.budget = arguments.budget.unwrap_or(settings.budget);
             settings.save_state |= arguments.save_state;
             settings.confine &= !arguments.no_confine;
-            live::run(project, settings, arguments.verdicts, arguments.command)
+            process::exit_like(production::run(
+                project,
+                settings,
+                arguments.verdicts,
+                arguments.command,
+            )?)
         }
     }
 }
 
-/// With whole paths, and with the jars of each `folder/*`, as `java` reads that.
-fn settings(project: &Project, class_path: &[PathBuf]) -> Settings {
-    let mut settings = project.config.invivo.clone();
-    let given = class_path.iter().map(|it| project.folder.join(it));
-    let paths = given.chain(settings.class_path.iter().map(|it| project.root.join(it)));
-    let expand = |path: PathBuf| match path.parent().filter(|_| path.ends_with("*")) {
-        Some(folder) => {
-            let entries = fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path());
-            let mut jars: Vec<_> =
-                entries.filter(|it| it.extension().is_some_and(|it| it == "jar")).collect();
-            jars.sort();
-            jars
-        }
-        None => vec![path],
-    };
-    settings.class_path = paths.flat_map(expand).collect();
-    settings
-}
-
-fn folder(project: &Project) -> PathBuf {
-    project.records_folder().join("invivo")
-}
-
-fn off_file(project: &Project) -> PathBuf {
-    folder(project).join("off")
-}
-
-fn state_file(project: &Project, cause: &str) -> PathBuf {
-    folder(project).join("states").join(format!("{cause}.json"))
-}
-
-fn make_folder(project: &Project) -> std::io::Result<()> {
-    pawmark_relay::make_records_folder(&project.records_folder())?;
-    fs::create_dir_all(folder(project))
-}
-
 fn switch(project: &Project, is_on: bool) -> anyhow::Result<ExitCode> {
-    let file = off_file(project);
-    let done = match (is_on, file.exists()) {
-        (true, true) => fs::remove_file(&file),
-        (true, false) => Ok(()),
-        (false, _) => make_folder(project).and_then(|()| fs::write(&file, "")),
-    };
-    done.with_context(|| format!("cannot change {}", file.display()))?;
+    pawmark_live::switch(project, is_on)?;
     say(format_args!("in-vivo tests are {}", if is_on { "on" } else { "off" }));
     Ok(ExitCode::SUCCESS)
 }

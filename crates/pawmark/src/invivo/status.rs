@@ -2,11 +2,11 @@
 
 use std::process::ExitCode;
 
+use pawmark_client::link::Link;
 use pawmark_engine::project::Project;
-use pawmark_invivo::tally::{Counts, Tally};
-use pawmark_invivo::verdict::Skip;
+use pawmark_invivo::tally::Tally;
+use pawmark_live::production::headline;
 
-use crate::fleet::link::Link;
 use crate::report;
 
 pub fn status(project: &Project, json: bool) -> anyhow::Result<ExitCode> {
@@ -38,20 +38,4 @@ pub fn status(project: &Project, json: bool) -> anyhow::Result<ExitCode> {
         lines
     })?;
     Ok(ExitCode::SUCCESS)
-}
-
-pub fn headline(counts: &Counts) -> String {
-    let Counts { binding, passed, failed, inconclusive, .. } = counts;
-    if counts.instances == 0 {
-        return format!("{binding} matches no method that was loaded");
-    }
-    let skips = counts.skipped.iter().map(|(why, count)| match why {
-        Skip::Seen => format!(", {count} seen before"),
-        Skip::Policy => format!(", {count} declined by its policy"),
-        Skip::Torn => format!(", {count} skipped for a held lock"),
-    });
-    format!(
-        "{binding}: {passed} passed, {failed} failed, {inconclusive} inconclusive{}",
-        skips.collect::<String>()
-    )
 }

@@ -41,6 +41,13 @@ pub fn output(command: &mut Command) -> Result<String, String> {
     if done.status.success() { Ok(text(&done.stdout)) } else { Err(text(&done.stderr)) }
 }
 
+/// Makes a `.pawmark` folder, which ignores itself in git.
+pub fn make_records_folder(folder: &Path) -> io::Result<()> {
+    fs::create_dir_all(folder)?;
+    let ignore_file = folder.join(".gitignore");
+    if ignore_file.exists() { Ok(()) } else { fs::write(ignore_file, "*\n") }
+}
+
 impl Checkout {
     /// The one that holds a folder.
     pub fn find(folder: &Path) -> Option<Self> {
@@ -143,7 +150,7 @@ impl Checkout {
 
     fn write_tree(&self, unwatched: &[String]) -> Result<String, String> {
         let prepare = || {
-            crate::make_records_folder(&self.root.join(".pawmark"))?;
+            make_records_folder(&self.root.join(".pawmark"))?;
             fs::create_dir_all(self.own_objects())?;
             let scratch = tempfile::tempdir_in(self.root.join(".pawmark"))?;
             if let Ok(real) = fs::metadata(&self.index) {

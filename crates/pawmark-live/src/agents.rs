@@ -69,7 +69,7 @@ pub fn run<T: Send>(
 
 impl Agents<'_> {
     fn is_on(&self) -> bool {
-        self.replay.is_some() || !super::off_file(self.project).exists()
+        self.replay.is_some() || !crate::off_file(self.project).exists()
     }
 
     fn serve<'scope>(

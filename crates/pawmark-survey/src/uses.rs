@@ -13,8 +13,8 @@ use pawmark_engine::places::Places;
 use pawmark_insight::gaps::{Part, Uses};
 use pawmark_world::Files;
 
-use super::gather::{Gathered, Witness};
-use super::knowledge::Knowledge;
+use crate::gather::{Gathered, Witness};
+use crate::knowledge::Knowledge;
 
 pub struct Usage {
     /// By path in the project.

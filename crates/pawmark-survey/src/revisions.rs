@@ -6,7 +6,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use anyhow::{Context, Error, Result};
-use pawmark_relay::git::{Blobs, Checkout};
+use pawmark_git::{Blobs, Checkout};
 use pawmark_source::{Sources, Tree};
 
 /// Where work is merged, the likeliest first.

@@ -2,23 +2,23 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::process::ExitCode;
+use std::process::ExitStatus;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
+use pawmark_client::link::{self, Link};
 use pawmark_core::text::printable;
 use pawmark_engine::project::Project;
-use pawmark_engine::{process, say};
+use pawmark_engine::say;
 use pawmark_invivo::settings::Settings;
 use pawmark_invivo::state::Saved;
-use pawmark_invivo::tally::Tally;
-use pawmark_invivo::verdict::{Binding, Message, Outcome};
+use pawmark_invivo::tally::{Counts, Tally};
+use pawmark_invivo::verdict::{Binding, Message, Outcome, Skip};
 use pawmark_relay::address::{Address, Client};
 
-use super::journal::Journal;
-use super::{agents, status};
-use crate::fleet::link::{self, Link};
+use crate::agents;
+use crate::journal::Journal;
 
 const POST_INTERVAL: Duration = Duration::from_secs(1);
 const POST_PATIENCE: Duration = Duration::from_secs(5);
@@ -43,9 +43,9 @@ pub fn run(
     settings: Settings,
     verdicts: Option<PathBuf>,
     command: Vec<OsString>,
-) -> anyhow::Result<ExitCode> {
+) -> anyhow::Result<ExitStatus> {
     // Without it the application still runs, and the journal says why it cannot write.
-    let _ = super::make_folder(project);
+    let _ = crate::make_folder(project);
     let bindings =
         settings.bind.iter().map(|it| Binding { method: it.method.clone(), test: it.test.clone() });
     let outbox = Mutex::new(Outbox {
@@ -59,9 +59,9 @@ pub fn run(
         instance: pawmark_relay::random_id(),
         outbox,
     };
-    let path = verdicts.unwrap_or_else(|| super::folder(project).join("verdicts.jsonl"));
+    let path = verdicts.unwrap_or_else(|| crate::folder(project).join("verdicts.jsonl"));
     let journal = Journal { path, instance: live.instance.clone(), has_complained: false };
-    if super::off_file(project).exists() {
+    if crate::off_file(project).exists() {
         say("in-vivo tests are off until `pawmark invivo on`");
     }
     let (status, _) =
@@ -69,7 +69,7 @@ pub fn run(
     if !matches!(status.code(), Some(126 | 127)) {
         live.finish();
     }
-    process::exit_like(status)
+    Ok(status)
 }
 
 impl Live<'_> {
@@ -102,7 +102,7 @@ impl Live<'_> {
                 let (binding, cause) = (&verdict.binding, verdict.outcome.cause());
                 let state = cause
                     .zip(state)
-                    .map(|(cause, saved)| (cause, super::state_file(self.project, cause), saved));
+                    .map(|(cause, saved)| (cause, crate::state_file(self.project, cause), saved));
                 journal.add(&verdict, state.as_ref().map(|(_, path, saved)| (&**path, &**saved)));
                 let hint = state
                     .as_ref()
@@ -159,7 +159,7 @@ impl Live<'_> {
                 "no method with an in-vivo test was loaded; bind one with @InVivo, or with [[invivo.bind]] in pawmark.toml",
             );
         }
-        tally.bindings.iter().for_each(|counts| say(printable(&status::headline(counts))));
+        tally.bindings.iter().for_each(|counts| say(printable(&headline(counts))));
         let mut posted = self.running_collector().map(|link| self.post(&link));
         if self.collector.is_none() && !matches!(posted, Some(Ok(()))) {
             posted = Some(Link::find(self.project).and_then(|link| self.post(&link)));
@@ -168,4 +168,20 @@ impl Live<'_> {
             say(format_args!("the collector lacks the last verdicts: {error:#}"));
         }
     }
+}
+
+pub fn headline(counts: &Counts) -> String {
+    let Counts { binding, passed, failed, inconclusive, .. } = counts;
+    if counts.instances == 0 {
+        return format!("{binding} matches no method that was loaded");
+    }
+    let skips = counts.skipped.iter().map(|(why, count)| match why {
+        Skip::Seen => format!(", {count} seen before"),
+        Skip::Policy => format!(", {count} declined by its policy"),
+        Skip::Torn => format!(", {count} skipped for a held lock"),
+    });
+    format!(
+        "{binding}: {passed} passed, {failed} failed, {inconclusive} inconclusive{}",
+        skips.collect::<String>()
+    )
 }

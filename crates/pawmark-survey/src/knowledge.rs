@@ -1,14 +1,13 @@
 //! The records of traced runs and of services, side by side.
 
 use anyhow::Result;
+use pawmark_client::link::Link;
 use pawmark_engine::inspect::{self, Records};
 use pawmark_engine::plan::Plan;
 use pawmark_engine::project::Project;
 use pawmark_fleet::Traces;
 use pawmark_insight::flaky::{self, Findings, History};
 use serde::Deserialize;
-
-use crate::fleet::link::Link;
 
 pub struct Knowledge<'run> {
     pub project: &'run Project,

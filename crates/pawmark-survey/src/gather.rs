@@ -13,9 +13,9 @@ use pawmark_engine::places::Places;
 use pawmark_insight::suite::{Item, Node, Suite, Test};
 use rustc_hash::FxHashMap;
 
-use super::knowledge::Knowledge;
-use super::originals::Originals;
-use crate::report::distinct_tests;
+use crate::knowledge::Knowledge;
+use crate::naming::distinct_tests;
+use crate::originals::Originals;
 
 pub struct Gathered {
     pub suite: Suite,

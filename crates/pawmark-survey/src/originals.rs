@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use pawmark_git::Checkout;
 use pawmark_insight::kinds;
-use pawmark_relay::git::Checkout;
 use rustc_hash::FxHashMap;
 
 /// Beneath these, a source has the path that it gets on a class path.

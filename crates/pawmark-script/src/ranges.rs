@@ -3,6 +3,9 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
+use oxc_span::Span;
+
+#[derive(Default)]
 pub struct Ranges {
     /// From each offset on: the position of the innermost range.
     turns: Vec<(u32, Option<usize>)>,
@@ -25,11 +28,15 @@ impl Ranges {
             let Some(at) = next else { break };
             parents[at] = open.last().map(|(parent, _)| *parent);
             turns.push((start, next));
-            // An upload may hold anything.
+            // A browser's upload may hold anything.
             let limit = open.last().map_or(u32::MAX, |(_, end)| *end);
             open.push((at, ranges[at].end.clamp(start, limit)));
         }
         Self { turns, parents }
+    }
+
+    pub(crate) fn of_spans(spans: impl Iterator<Item = Span>) -> Self {
+        Self::of(&spans.map(|span| span.start..span.end).collect::<Vec<_>>())
     }
 
     pub fn at(&self, offset: u32) -> Option<usize> {

@@ -4,20 +4,21 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::process::ExitStatus;
 
+use pawmark_engine::config::Granularity;
 use pawmark_engine::invocation::{Environment, Invocation};
 use pawmark_engine::project::Project;
 use pawmark_engine::run::Finished;
+use pawmark_engine::steering::Wish;
 use pawmark_engine::summary::Summary;
 use pawmark_engine::{node, process, say};
 use pawmark_fleet::{COMMAND_CLIENT, Choice, Selection};
-use pawmark_relay::git::Checkout;
+use pawmark_git::Checkout;
 use pawmark_report::{Kind, Site, Work};
 use serde_json::{Value, json};
 
-use super::link::{Link, with_query};
-use super::views::{self, items, text};
-use super::{COLLECTOR_VARIABLE, REVISION_VARIABLE, SOURCES_VARIABLE, TOKEN_VARIABLE};
-use crate::arguments::{Granularity, Order};
+use crate::answers::{describe_run, items, text};
+use crate::link::{Link, with_query};
+use crate::{COLLECTOR_VARIABLE, REVISION_VARIABLE, SOURCES_VARIABLE, TOKEN_VARIABLE};
 
 const SKIP_VARIABLE: &str = "PAWMARK_SKIP";
 const LEFT_OUT_VARIABLE: &str = "PAWMARK_LEFT_OUT";
@@ -36,12 +37,12 @@ pub fn drive(
     invocation: &Invocation,
     all: bool,
     granularity: Option<Granularity>,
-    order: Order,
+    wish: &Wish,
 ) -> Finished {
     let environment = project.environment.clone();
     let run = |mut driver: Driver| match &invocation.test {
         Some(name) => driver.run_one(name, invocation),
-        None => driver.run_all(invocation, order),
+        None => driver.run_all(invocation, wish),
     };
     // An error can only come before the command has started.
     Driver::connect(project, invocation, all, granularity).and_then(run).unwrap_or_else(|why| {
@@ -104,7 +105,7 @@ impl<'run> Driver<'run> {
         Ok(self.finish(status, ended.map(|run| vec![run]), &[]))
     }
 
-    fn run_all(&mut self, invocation: &Invocation, order: Order) -> anyhow::Result<Finished> {
+    fn run_all(&mut self, invocation: &Invocation, wish: &Wish) -> anyhow::Result<Finished> {
         let (project, environment) = (self.project, &mut self.environment);
         node::expose_to_driver(project, environment)?;
         let checkout = Checkout::find(&project.folder);
@@ -112,11 +113,11 @@ impl<'run> Driver<'run> {
         let revision = checkout.and_then(|checkout| checkout.snapshot().ok());
         environment.set(REVISION_VARIABLE, revision.unwrap_or_default().id);
         let before = Self::latest_runs(&self.link)?;
-        if order.budget.is_some() {
+        if let Wish::Ordered(budget @ Some(_)) = wish {
             let automated = before.iter().filter_map(|run| self.choices.remove(text(run, "test")));
-            let Selection { tests, .. } = Selection::ordered(automated.collect(), order.budget);
+            let Selection { tests, .. } = Selection::ordered(automated.collect(), *budget);
             self.choices.extend(tests.into_iter().map(|test| (test.name.clone(), test)));
-        } else if order.is_wanted() {
+        } else if matches!(wish, Wish::Ordered(_)) {
             say("a driver cannot be given an order, so its tests run in its own");
         }
         let is_skipped = |run: &Value| self.choices.get(text(run, "test")).filter(|it| !it.runs);
@@ -161,7 +162,7 @@ impl<'run> Driver<'run> {
         let incomplete = runs.iter().flatten().filter(|run| run["state"] == "incomplete");
         incomplete
             .take(3)
-            .flat_map(views::run)
+            .map(describe_run)
             .for_each(|line| say(pawmark_core::text::printable(&line)));
         Finished::new(status, runs.map(|runs| self.summary(&runs, skipped)))
     }

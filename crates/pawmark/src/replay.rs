@@ -1,8 +1,5 @@
 //! `pawmark replay`: selection, tried on a project's own history.
 
-mod findings;
-mod scratch;
-
 use std::ffi::OsString;
 use std::io;
 use std::path::PathBuf;
@@ -17,9 +14,9 @@ use indicatif::{ProgressBar, ProgressStyle};
 use pawmark_core::text::printable;
 use pawmark_engine::project::Project;
 use pawmark_engine::say;
+use pawmark_replay::findings::{self, Findings, Row};
+use pawmark_replay::{Options, Scratch, Tried, try_commit};
 
-use self::findings::{Figures, Findings, Row};
-use self::scratch::{Commit, Scratch};
 use crate::arguments::Granularity;
 use crate::report;
 
@@ -53,7 +50,10 @@ pub fn replay(project: &Project, arguments: Replay, json: bool) -> Result<ExitCo
     for signal in [signal_hook::consts::SIGINT, signal_hook::consts::SIGTERM] {
         signal_hook::flag::register(signal, is_stopped.clone())?;
     }
-    let (scratch, commits) = Scratch::new(project, &arguments)?;
+    let Replay { commits, to, setup, keep, granularity, command } = arguments;
+    let granularity = granularity.map(Into::into);
+    let options = Options { commits, to, setup, keep, granularity, command };
+    let (scratch, commits) = Scratch::new(project, &options)?;
     let style = ProgressStyle::with_template("{bar:30} {pos}/{len}, {eta} left: {wide_msg}")?;
     let bar = ProgressBar::new(commits.len() as u64).with_style(style);
     bar.enable_steady_tick(Duration::from_secs(1));
@@ -101,38 +101,4 @@ pub fn replay(project: &Project, arguments: Replay, json: bool) -> Result<ExitCo
 /// The exit code must tell of a miss even if nobody reads on.
 fn forgive_closed_pipe(error: io::Error) -> io::Result<()> {
     if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) }
-}
-
-enum Tried {
-    /// As the first, with nothing to select from.
-    Recorded(Option<String>),
-    Measured(Figures),
-    Unusable(&'static str),
-}
-
-fn try_commit(
-    scratch: &Scratch,
-    commit: &Commit,
-    has_records: bool,
-    is_stopped: &AtomicBool,
-) -> Result<Tried> {
-    let go_on = || if is_stopped.load(Ordering::Relaxed) { bail!("interrupted") } else { Ok(()) };
-    if !scratch.prepare(commit)? {
-        return Ok(Tried::Unusable("the set-up failed"));
-    }
-    go_on()?;
-    // Pawmark goes first, so any cold cache counts against it.
-    let selected = scratch.run_pawmark(commit, "selected", &[])?;
-    let Some(summary) = &selected.summary else {
-        return Ok(Tried::Unusable("the command did not start, or could not be traced"));
-    };
-    if !has_records {
-        return Ok(Tried::Recorded(scratch.warn_of_the_original()));
-    }
-    go_on()?;
-    let full = scratch.run_plain(commit)?;
-    go_on()?;
-    // A plain run does not tell which tests failed.
-    let audit = (!full.passed).then(|| scratch.run_pawmark(commit, "shadow", &["--shadow"]));
-    Ok(Tried::Measured(Figures::of(summary, &selected, &full, audit.transpose()?)))
 }

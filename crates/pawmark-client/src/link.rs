@@ -10,8 +10,8 @@ use pawmark_store::Documents;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::workspace::{self, variable};
-use super::{COLLECTOR_VARIABLE, TOKEN_VARIABLE};
+use crate::workspace::{self, variable};
+use crate::{COLLECTOR_VARIABLE, TOKEN_VARIABLE};
 
 /// Comparing the revisions of a large system takes a while.
 const PATIENCE: Duration = Duration::from_secs(600);

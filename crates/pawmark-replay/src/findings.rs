@@ -3,7 +3,7 @@
 use pawmark_engine::summary::{Summary, count, duration};
 use serde::Serialize;
 
-use super::scratch::{Commit, Ended};
+use crate::scratch::{Commit, Ended};
 
 const SUBJECT_LETTERS: usize = 50;
 const NAMED_TESTS: usize = 5;

@@ -14,11 +14,11 @@ use pawmark_engine::config;
 use pawmark_engine::project::Project;
 use pawmark_engine::sharing::Sharing;
 use pawmark_engine::summary::Summary;
-use pawmark_relay::git::{Checkout, FOREIGN_VARIABLES, git, output};
+use pawmark_git::{Checkout, FOREIGN_VARIABLES, git, output};
 use pawmark_store::Store;
 use tempfile::TempDir;
 
-use super::Replay;
+use crate::Options;
 
 const SHOWN_LINES: usize = 15;
 
@@ -35,7 +35,7 @@ pub struct Ended {
 
 pub struct Scratch<'run> {
     project: &'run Project,
-    arguments: &'run Replay,
+    options: &'run Options,
     original: PathBuf,
     checkout: PathBuf,
     logs: PathBuf,
@@ -44,14 +44,14 @@ pub struct Scratch<'run> {
 
 impl<'run> Scratch<'run> {
     /// Also gives the commits, the oldest first, with one more to record on.
-    pub fn new(project: &'run Project, arguments: &'run Replay) -> Result<(Self, Vec<Commit>)> {
+    pub fn new(project: &'run Project, options: &'run Options) -> Result<(Self, Vec<Commit>)> {
         let original = Checkout::find(&project.root).with_context(|| {
             format!("replay walks git's history, and {} is in no checkout", project.root.display())
         })?;
-        let commits = history(&original, arguments)?;
-        let temporary = arguments.keep.is_none().then(|| TempDir::with_prefix("pawmark-replay-"));
+        let commits = history(&original, options)?;
+        let temporary = options.keep.is_none().then(|| TempDir::with_prefix("pawmark-replay-"));
         let temporary = temporary.transpose().context("cannot make a temporary folder")?;
-        let base = temporary.iter().map(TempDir::path).chain(arguments.keep.as_deref()).next();
+        let base = temporary.iter().map(TempDir::path).chain(options.keep.as_deref()).next();
         let base = std::path::absolute(base.unwrap_or(Path::new(".")))?;
         ensure!(
             fs::read_dir(&base).map_or(true, |mut entries| entries.next().is_none()),
@@ -65,7 +65,7 @@ impl<'run> Scratch<'run> {
         let clone = ["clone", "--quiet", "--shared", "--no-checkout", "--"];
         output(git(&base).args(clone).args([&original.root, &checkout])).map_err(Error::msg)?;
         let original = original.root;
-        Ok((Self { project, arguments, original, checkout, logs, _temporary: temporary }, commits))
+        Ok((Self { project, options, original, checkout, logs, _temporary: temporary }, commits))
     }
 
     /// The counterpart of a folder in the user's checkout.
@@ -85,20 +85,20 @@ impl<'run> Scratch<'run> {
         if let Ok(settings) = fs::read(today) {
             fs::write(then, settings)?;
         }
-        let Some(setup) = &self.arguments.setup else { return Ok(true) };
+        let Some(setup) = &self.options.setup else { return Ok(true) };
         Ok(self.run(Command::new("sh").args(["-c", setup]), commit, "setup")?.passed)
     }
 
     pub fn run_plain(&self, commit: &Commit) -> Result<Ended> {
-        let words = &self.arguments.command;
+        let words = &self.options.command;
         self.run(Command::new(&words[0]).args(&words[1..]), commit, "full")
     }
 
     pub fn run_pawmark(&self, commit: &Commit, step: &str, flags: &[&str]) -> Result<Ended> {
-        let mode = self.project.mode(self.arguments.granularity.map(Into::into), false);
+        let mode = self.project.mode(self.options.granularity, false);
         let mut command = Command::new(std::env::current_exe()?);
         command.args(["run", "--json", "--replayed"]).args(mode.flags()).args(flags);
-        let ended = self.run(command.arg("--").args(&self.arguments.command), commit, step)?;
+        let ended = self.run(command.arg("--").args(&self.options.command), commit, step)?;
         let log = fs::read(self.log(commit, step))?;
         // The command's last line may lack its end.
         let log = String::from_utf8_lossy(&log);
@@ -164,7 +164,7 @@ impl<'run> Scratch<'run> {
     }
 }
 
-fn history(checkout: &Checkout, Replay { to, commits, .. }: &Replay) -> Result<Vec<Commit>> {
+fn history(checkout: &Checkout, Options { to, commits, .. }: &Options) -> Result<Vec<Commit>> {
     let last = checkout.commit(to).with_context(|| format!("there is no commit {to}"))?;
     let limit = format!("--max-count={}", u32::from(*commits) + 1);
     let query =

@@ -13,7 +13,7 @@ use pawmark_engine::summary::count;
 use pawmark_insight::flaky::{self, Findings, History};
 use serde::{Deserialize, Serialize};
 
-use super::knowledge::Knowledge;
+use crate::knowledge::Knowledge;
 
 /// The file through which a `pawmark run --trial` gets its tests, and gives their outcomes.
 #[derive(Default, Serialize, Deserialize)]
