@@ -1,5 +1,6 @@
 //! The eBPF tracer: tracepoint programs that follow the command's tree inside the kernel.
 
+mod excerpt;
 mod probes;
 mod settings;
 
@@ -13,6 +14,8 @@ use self::settings::GREETING_SYSCALL;
 use super::command;
 use super::feed::Feed;
 use crate::{Launch, StartError, Trace, Tracer, TracerKind, Unavailable};
+
+const KERNEL_TYPES: &str = "/sys/kernel/btf/vmlinux";
 
 const USE_PTRACE: &str = "`--tracer ptrace` needs no privileges.";
 
@@ -28,9 +31,9 @@ pub struct EbpfTracer {
 
 impl EbpfTracer {
     pub fn open() -> Result<Self, Unavailable> {
-        if !Path::new("/sys/kernel/btf/vmlinux").exists() {
+        if !Path::new(KERNEL_TYPES).exists() {
             return Err(Unavailable {
-                cause: "the kernel has no type information at /sys/kernel/btf/vmlinux".into(),
+                cause: format!("the kernel has no type information at {KERNEL_TYPES}"),
                 fix: format!("Use a kernel built with CONFIG_DEBUG_INFO_BTF. {USE_PTRACE}"),
             });
         }

@@ -1,13 +1,18 @@
 //! The loaded probes, as a source of records.
 
+use std::fs::{self, File};
+use std::io::Write;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::ptr::{self, NonNull};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 use std::{ffi, io, slice, thread};
 
-use libbpf_rs::{AsRawLibbpf, ErrorKind, Link, Map, MapCore, Object, ObjectBuilder, Result};
+use libbpf_rs::{AsRawLibbpf, Btf, ErrorKind, Link, Map, MapCore, Object, ObjectBuilder, Result};
+use nix::sys::memfd::{MFdFlags, memfd_create};
 
+use super::KERNEL_TYPES;
+use super::excerpt::excerpt;
 use super::settings::Settings;
 use crate::linux::feed::Source;
 use crate::linux::record::{Draft, kind};
@@ -42,7 +47,13 @@ unsafe impl Send for Probes {}
 
 impl Probes {
     pub fn load(secret: u64, ring_bytes: u32) -> Result<Self> {
-        let mut object = ObjectBuilder::default().open_memory(&OBJECT.0)?;
+        // Without an excerpt, libbpf searches the kernel's types itself.
+        let (mut builder, types) = (ObjectBuilder::default(), file_of_types());
+        let path = types.as_ref().map(|file| format!("/proc/self/fd/{}", file.as_raw_fd()));
+        if let Some(path) = path.filter(|path| File::open(path).is_ok()) {
+            builder.btf_custom_path(path)?;
+        }
+        let mut object = builder.open_memory(&OBJECT.0)?;
         for mut map in object.maps_mut() {
             if map.name() == "records" {
                 map.set_max_entries(ring_bytes)?;
@@ -101,6 +112,21 @@ impl Source for Probes {
             records.splice(start..start, overflow);
         }
     }
+}
+
+pub fn own_types() -> Option<Vec<u8>> {
+    let (types, mut size) = (Btf::from_raw("probes", &OBJECT.0).ok()??, 0);
+    // SAFETY: libbpf returns null, or that many bytes, which live as long as `types`.
+    unsafe {
+        let bytes = libbpf_sys::btf__raw_data(types.as_libbpf_object().as_ptr(), &mut size);
+        (!bytes.is_null()).then(|| slice::from_raw_parts(bytes.cast(), size as usize).to_vec())
+    }
+}
+
+fn file_of_types() -> Option<File> {
+    let types = excerpt(&fs::read(KERNEL_TYPES).ok()?, &own_types()?)?;
+    let mut file = File::from(memfd_create("pawmark-types", MFdFlags::MFD_CLOEXEC).ok()?);
+    file.write_all(&types).ok().map(|()| file)
 }
 
 fn map_named<'a>(object: &'a Object, suffix: &str) -> Result<Map<'a>> {
