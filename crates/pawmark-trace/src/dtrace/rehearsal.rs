@@ -52,9 +52,10 @@ pub fn first_miss(folder: &Path, port: u16, events: &[Event]) -> Option<&'static
     });
     type Step<'step> = (&'static str, &'step dyn Fn(&Action, bool) -> bool);
     let steps: [Step; 12] = [
+        // On macOS only the provider `fsinfo` tells of the creation, and it may be silently absent.
         (
             "a write",
-            &|it, _| matches!(it, Action::Open { path, mode, .. } if is(path, "made") && mode.write),
+            &|it, _| matches!(it, Action::Open { path, mode, .. } if is(path, "made") && mode.write && mode.created),
         ),
         (
             "a read",
