@@ -17,9 +17,9 @@ import pytest
 from _pytest.assertion import rewrite
 
 from _pawmark.channel import Channel
-from _pawmark.compiler import PLAIN, Compiled, Compiler, Rewriter, without_probes
+from _pawmark.compiler import PLAIN, Compiled, Compiler, Rewriter
 from _pawmark.custody import NOBODY, Custody
-from _pawmark.modules import BOOTSTRAP, armed, attribute, file_of, hidden, is_own
+from _pawmark.modules import BOOTSTRAP, armed, attribute, file_of, hidden, is_own, without_probes
 from _pawmark.probes import Probes
 from _pawmark.values import hides_calls, is_class_of, is_watched
 

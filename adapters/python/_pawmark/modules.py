@@ -7,6 +7,8 @@ import sys
 from importlib import machinery
 from types import CodeType, FunctionType
 
+from _pawmark.stored import read
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -70,3 +72,15 @@ def is_bare_package(module: object) -> bool:
     if type(module) is not type(sys) or "__path__" not in vars(module):
         return False
     return all(name.startswith("__") for name in list(vars(module)))
+
+
+def without_probes(probed: CodeType) -> CodeType:
+    """Finds a function's code in a plain compilation of its file."""
+    pending = [compile(read(probed.co_filename), probed.co_filename, "exec", dont_inherit=True)]
+    twins = []
+    while pending:
+        code = pending.pop()
+        pending += [it for it in code.co_consts if type(it) is CodeType]
+        if (code.co_name, code.co_firstlineno) == (probed.co_name, probed.co_firstlineno):
+            twins.append(code)
+    return twins[0] if len(twins) == 1 else probed

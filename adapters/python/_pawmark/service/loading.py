@@ -9,11 +9,19 @@ from _thread import get_ident
 from importlib.machinery import SourceFileLoader
 from types import CodeType, ModuleType
 
-from _pawmark.modules import BOOTSTRAP, STANDARD_LIBRARY, armed, hidden, is_installed
+from _pawmark.modules import (
+    BOOTSTRAP,
+    STANDARD_LIBRARY,
+    armed,
+    hidden,
+    is_installed,
+    without_probes,
+)
 from _pawmark.service import KIT
-from _pawmark.service.cache import Cache, read
+from _pawmark.service.cache import Cache
 from _pawmark.service.relay import quoted
 from _pawmark.service.scopes import Tracker
+from _pawmark.stored import read
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -89,8 +97,6 @@ class Loading:
 
         def dumps(value: Any, *arguments: Any, **options: Any) -> bytes:
             if type(value) is CodeType and value.co_filename in self.probed:
-                from _pawmark.compiler import without_probes
-
                 self.report("whole", os.path.abspath(value.co_filename))
                 value = without_probes(value)
             return original(value, *arguments, **options)
