@@ -77,10 +77,11 @@ def test_tests_see_nothing_of_pawmark(each):
         const names = ["PATH", "NODE_OPTIONS", "PYTHONPATH", "GODEBUG", "MAVEN_OPTS"];
         seen.push(names.map((name) => process.env[name]));
         seen.push(Object.keys(globalThis).includes("__pawmark__"));
-        seen.push(/pawmark_/i.test(execFileSync("env") + Object.keys(process.env)));
+        seen.push((execFileSync("env") + Object.keys(process.env)).match(/pawmark_\\w*/gi));
         fs.writeFileSync(`${process.env.OUTSIDE}/seen`, seen.join("\\n"));
         """,
     )
+    each.env["PAWMARK_TOKEN"] = "set by the user"
     seen = each.scratch / "outside/seen"
     assert each.shell(each.command).code == 0
     plain = seen.read_text()

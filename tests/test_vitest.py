@@ -153,7 +153,8 @@ def test_a_search_for_tests_in_sources_or_for_a_tsconfig_is_no_input(scratch):
     configuration = 'export default { test: { includeSource: ["lib.js"] } };'
     vitest.write(
         {
-            crawler: 'import { readdir } from "fs/promises";\nawait readdir(".");',
+            crawler: 'import { readdir } from "fs/promises";\n'
+            'Error.stackTraceLimit = 0;\nawait readdir(".");',
             "vitest.config.js": f'await import(process.cwd() + "/{crawler}");\n{configuration}',
             **SHOP,
         }

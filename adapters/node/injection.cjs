@@ -1,10 +1,13 @@
 // Hides Pawmark's variables from tests, and hands them to the runner's own workers.
 "use strict";
 
+/** The user's own, such as a token, stay as they are. */
+const INJECTED = /^PAWMARK_(ISOLATE|JVM|NODE|ORDER|PROBES|PYTHON|ROOT|SHIMS|SOCKET|STDIN|WORKER)$/;
+
 /** Not the one that is watched. */
 const real = process.env;
 const own = /** @type {Record<string, string>} */ (
-  Object.fromEntries(Object.entries(real).filter(([name]) => name.startsWith("PAWMARK_")))
+  Object.fromEntries(Object.entries(real).filter(([name]) => INJECTED.test(name)))
 );
 const option = own.PAWMARK_NODE ?? "";
 

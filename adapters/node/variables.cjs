@@ -33,14 +33,17 @@ const reported = new Set();
 const originals = new WeakMap();
 let isTesting = false;
 
-/** The files of the innermost callers of a function. @param {Function} callee */
-function caller(callee) {
+/**
+ * The file of the innermost caller of a function.
+ * @param {Function} callee @param {number} depth @param {(file: string | null) => unknown} counts
+ */
+function caller(callee, depth = 3, counts = Boolean) {
   const { prepareStackTrace, stackTraceLimit } = Error;
   const holder = /** @type {{stack?: string}} */ ({});
   try {
-    Error.stackTraceLimit = 3;
+    Error.stackTraceLimit = depth;
     Error.prepareStackTrace = (_, frames) =>
-      frames.map((frame) => frame.getFileName()).find(Boolean);
+      frames.map((frame) => frame.getFileName()).find(counts);
     Error.captureStackTrace(holder, callee);
     return holder.stack ?? "";
   } catch {
@@ -167,4 +170,4 @@ function renew(testing = isTesting) {
   reported.clear();
 }
 
-module.exports = { renew, start, watch };
+module.exports = { caller, renew, start, watch };

@@ -7,6 +7,7 @@ const { resolve } = require("node:path");
 const { mark, send } = require("./channel.cjs");
 const runner = require("./runner.cjs");
 const sources = require("./sources.cjs");
+const { caller } = require("./variables.cjs");
 const worker = require("./vitest-worker.cjs");
 
 const VITE = "loader:Vite";
@@ -39,13 +40,9 @@ function prepare() {
   Module.syncBuiltinESMExports();
 }
 
-/** The first frame outside the adapter. */
+/** The file of the first frame outside the adapter. */
 function callers() {
-  return (
-    String(new Error().stack)
-      .split("\n")
-      .find((line, at) => at > 0 && !line.includes(__dirname)) ?? ""
-  );
+  return caller(callers, 10, (file) => !file?.includes(__dirname));
 }
 
 /** Lists a folder for a crawler, and for nobody else. @param {string} folder @param {any} options */
