@@ -24,6 +24,9 @@ fn main() {
     let programs = PROGRAMS.iter().filter(|(name, variable, _)| !has_program(name, variable));
     let mut missing: Vec<_> = programs.map(|(name, _, package)| (*name, *package)).collect();
     missing.extend(HEADERS.iter().filter(|(header, _)| !has_header(header)));
+    if has_old_jdk() {
+        missing.push(("JDK 11 or later", "default-jdk-headless"));
+    }
     if !missing.is_empty() {
         let (names, packages): (Vec<&str>, Vec<&str>) = missing.into_iter().unzip();
         eprintln!("Building Pawmark needs what is missing here: {}.", names.join(", "));
@@ -35,6 +38,16 @@ fn main() {
 fn has_program(name: &str, variable: &str) -> bool {
     let path = env::var_os("PATH").unwrap_or_default();
     env::var_os(variable).is_some() || env::split_paths(&path).any(|it| it.join(name).is_file())
+}
+
+fn has_old_jdk() -> bool {
+    let javac = env::var_os("JAVAC").unwrap_or("javac".into());
+    let said =
+        Command::new(javac).arg("-version").output().map(|it| [it.stdout, it.stderr].concat());
+    let said = String::from_utf8(said.unwrap_or_default()).unwrap_or_default();
+    let major =
+        said.split_once("javac ").and_then(|(_, version)| version.split(['.', '-', '\n']).next());
+    major.and_then(|it| it.parse::<u32>().ok()).is_some_and(|major| major < 11)
 }
 
 /// Where variables steer the compiler, only the build itself can tell.
