@@ -6,6 +6,7 @@ import json
 import random
 import re
 import shutil
+import signal
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -115,6 +116,8 @@ def measure(arguments: argparse.Namespace, saved: Path, known: Path) -> None:
 
 
 if __name__ == "__main__":
+    # So that an edit is undone.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     given = parse_arguments()
     with tempfile.TemporaryDirectory() as records, tempfile.TemporaryDirectory() as full_runs:
         measure(given, Path(records), given.keep or Path(full_runs))
