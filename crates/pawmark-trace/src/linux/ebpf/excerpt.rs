@@ -1,6 +1,6 @@
 //! The few of the kernel's types that the probes read, in the kernel's format BTF.
 //!
-//! libbpf searches all the kernel's types once for each of ours, which is half of what loading
+//! libbpf searches all the kernel's types once for each of ours, which is much of what loading
 //! costs. An excerpt takes one pass.
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -77,8 +77,9 @@ impl Type<'_> {
 }
 
 struct Types<'btf> {
-    /// Their numbers start at 1, since 0 is `void`.
-    all: Vec<Type<'btf>>,
+    words: &'btf [Word],
+    /// Where each begins among the words, and last their end. Numbers start at 1, since 0 is `void`.
+    starts: Vec<u32>,
     names: &'btf [u8],
 }
 
@@ -87,13 +88,20 @@ impl<'btf> Types<'btf> {
         let header = bytes.strip_prefix(&start()[..3]).and(bytes.as_chunks::<4>().0.get(..6))?;
         let field = |at: usize| u32::from_ne_bytes(header[at]) as usize;
         let section = |at| bytes.get(field(1) + field(at)..)?.get(..field(at + 1));
-        let (mut words, mut all) = (section(2)?.as_chunks().0, Vec::new());
-        while !words.is_empty() {
-            let (one, rest) = words.split_at_checked(Type(words.get(..3)?).length()?)?;
-            all.push(Type(one));
-            words = rest;
+        let words = section(2)?.as_chunks().0;
+        let (mut starts, mut at) = (Vec::with_capacity(words.len() / 3 + 1), 0);
+        while at != words.len() {
+            starts.push(at as u32);
+            at += Type(words.get(at..at + 3)?).length()?;
         }
-        Some(Self { all, names: section(4)? })
+        starts.push(at as u32);
+        Some(Self { words, starts, names: section(4)? })
+    }
+
+    fn get(&self, number: u32) -> Option<Type<'btf>> {
+        let (start, end) =
+            (self.starts.get(number as usize - 1)?, self.starts.get(number as usize)?);
+        Some(Type(&self.words[*start as usize..*end as usize]))
     }
 
     fn name(&self, offset: u32) -> Option<&'btf [u8]> {
@@ -103,7 +111,8 @@ impl<'btf> Types<'btf> {
     /// Those that a relocation can start from, with their numbers.
     fn roots(&self) -> impl Iterator<Item = (u32, &'btf [u8])> {
         let is_root = |it: &Type| matches!(it.kind(), STRUCT | UNION | ENUM | WIDE_ENUM | TYPEDEF);
-        let roots = (1..).zip(&self.all).filter(move |(_, it)| is_root(it) && it.word(0) != 0);
+        let all = (1..).map_while(|number| Some((number, self.get(number)?)));
+        let roots = all.filter(move |(_, it)| is_root(it) && it.word(0) != 0);
         roots.filter_map(|(number, it)| Some((number, self.name(it.word(0))?)))
     }
 }
@@ -123,7 +132,7 @@ pub fn excerpt(kernel: &[u8], probes: &[u8]) -> Option<Vec<u8>> {
     let mut numbers: FxHashMap<u32, u32> = kept.iter().copied().zip(1..).chain([(0, 0)]).collect();
     let (mut words, mut names, mut done) = (Vec::new(), vec![0], 0);
     while let Some(number) = kept.get(done) {
-        let original = *kernel.all.get(*number as usize - 1)?;
+        let original = kernel.get(*number)?;
         done += 1;
         for at in 0..original.0.len() {
             words.push(match original.word(at) {

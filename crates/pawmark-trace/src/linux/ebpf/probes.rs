@@ -9,6 +9,7 @@ use std::time::Duration;
 use std::{ffi, io, slice, thread};
 
 use libbpf_rs::{AsRawLibbpf, Btf, ErrorKind, Link, Map, MapCore, Object, ObjectBuilder, Result};
+use memmap2::MmapOptions;
 use nix::sys::memfd::{MFdFlags, memfd_create};
 
 use super::KERNEL_TYPES;
@@ -124,7 +125,13 @@ pub fn own_types() -> Option<Vec<u8>> {
 }
 
 fn file_of_types() -> Option<File> {
-    let types = excerpt(&fs::read(KERNEL_TYPES).ok()?, &own_types()?)?;
+    let (kernel, own) = (File::open(KERNEL_TYPES).ok()?, own_types()?);
+    // SAFETY: the types of a running kernel never change.
+    let types = match unsafe { MmapOptions::new().map_copy_read_only(&kernel) } {
+        Ok(mapped) => excerpt(&mapped, &own)?,
+        // Older kernels cannot map them.
+        Err(_) => excerpt(&fs::read(KERNEL_TYPES).ok()?, &own)?,
+    };
     let mut file = File::from(memfd_create("pawmark-types", MFdFlags::MFD_CLOEXEC).ok()?);
     file.write_all(&types).ok().map(|()| file)
 }
