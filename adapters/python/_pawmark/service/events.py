@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 MAX_PATHS = 20_000
 CALLS = "http.client.send", "os.posix_spawn", "os.system", "socket.sendto", "subprocess.Popen"
+ADAPTER = "_pawmark.service.", "_pawmark.stored"
 IMPORT_SYSTEM = "importlib._bootstrap", "_frozen_importlib", "zipimport"
 # These read source only in order to show it.
 LINE_READERS = "linecache", "tokenize"
@@ -69,7 +70,7 @@ class Events:
             if event in handlers:
                 try:
                     caller = sys._getframe().f_back
-                    if not module_of(caller).startswith("_pawmark.service."):
+                    if not module_of(caller).startswith(ADAPTER):
                         handlers[event](caller, *arguments)
                 except RecursionError:
                     return
