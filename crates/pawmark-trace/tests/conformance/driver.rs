@@ -89,7 +89,9 @@ impl Family {
         if !std::mem::replace(&mut self.started, true) {
             self.processes.insert(event.thread, event.process);
         }
-        assert_eq!(self.processes.get(&event.thread), Some(&event.process), "{event:?}");
+        // The last thread to end may be one of io_uring's workers, which are not announced.
+        let thread = if event.action == Action::Exit { event.process } else { event.thread };
+        assert_eq!(self.processes.get(&thread), Some(&event.process), "{event:?}");
         match event.action {
             Action::Spawn { child } => self.processes.extend([(child, child)]),
             Action::ThreadStart { thread } => self.processes.extend([(thread, event.process)]),
