@@ -149,6 +149,8 @@ def test_variables_count_unless_they_are_volatile(script):
     stored = b"".join(file.read_bytes() for file in (project.root / ".pawmark").iterdir())
     assert b"RATE" in stored
     assert b"secret-value" not in stored
+    project.env["PAWMARK_RATE"] = "1"
+    assert "PAWMARK_RATE appeared" in project.expect("check").err
 
 
 def test_a_file_that_is_read_and_rewritten_keeps_it_due(script):

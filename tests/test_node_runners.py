@@ -46,12 +46,13 @@ def test_test_files_come_and_go_alone(each):
 
 
 def test_a_variable_selects_its_readers(each):
-    each.tests(a="", b='assert.equal(process.env.RATE ?? "1", "1");')
-    each.record("a b")
+    reader = 'assert.equal(process.env.{} ?? "1", "1");'
+    each.tests(a="", b=reader.format("RATE"), c=reader.format("PAWMARK_RATE"))
+    each.record("a b c")
     each.env["UNREAD"] = "1"
     each.expect("")
-    each.env["RATE"] = "2"
-    each.expect("b", code=1)
+    each.env.update(RATE="2", PAWMARK_RATE="2")
+    each.expect("b c", code=1)
 
 
 def test_going_through_all_variables_counts_them_all(each):

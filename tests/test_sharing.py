@@ -29,6 +29,15 @@ def test_a_variable_counts_for_its_readers(traced):
     traced.expect("a b c")
 
 
+def test_only_pawmarks_own_settings_are_no_inputs(traced):
+    traced.tests(a="pass", b="assert 'PAWMARK_RATE' not in os.environ", c="dict(os.environ)")
+    traced.record("a b c")
+    traced.env.update(PAWMARK_READ_ONLY="true", PAWMARK_AWS_REGION="here", PAWMARK_TOKEN="new")
+    traced.expect("")
+    traced.env["PAWMARK_RATE"] = "2"
+    traced.expect("b c", code=1)
+
+
 def test_a_writer_and_its_reader_run_together(traced):
     traced.tests(a="pass", b="open('out', 'w').write('1')", c="assert open('out').read() == '1'")
     traced.record("a b c")

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::digest::Digest;
-use crate::injection::GO_SETTING;
+use crate::injection::{self, GO_SETTING};
 use crate::input::{Key, State};
 use crate::text;
 
@@ -35,6 +35,16 @@ const VOLATILE: &[&str] = &[
     "NEXTEST_TEST_THREADS",
 ];
 
+/// What follows `PAWMARK_` in its settings, and in what its processes tell each other. They say how
+/// to record and where to share, so they differ between machines that share their records.
+#[rustfmt::skip]
+const OWN_SETTINGS: &[&str] = &[
+    "REMOTE", "READ_ONLY", "AWS_*", "GOOGLE_*", "AZURE_*", "RING_KIB", "LIBBPF_LOG",
+    "COLLECTOR", "TOKEN", "REVISION", "SOURCES", "BROWSER", "SERVICE", "EXPORT", "ONE_BY_ONE",
+    "GRANULARITY", "REPORTS", "FOLDER", "PACKAGES",
+    "BAGGAGE", "CTEST_TABLE", "INVIVO", "LEFT_OUT", "RELAY", "SKIP", "WORKER",
+];
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Context {
     /// Facts that every test of the process depends on.
@@ -46,6 +56,12 @@ pub struct Context {
 
 fn is_volatile(variable: &str) -> bool {
     text::matches_any(VOLATILE, variable)
+}
+
+/// Such a variable is no input. Any other name with Pawmark's prefix is the user's.
+pub fn is_own(variable: &str) -> bool {
+    injection::OWN.contains(&variable)
+        || variable.strip_prefix("PAWMARK_").is_some_and(|it| text::matches_any(OWN_SETTINGS, it))
 }
 
 /// The part of a variable that counts. Make's flags hold its jobserver's address, but also `-n`.

@@ -19,7 +19,7 @@ pub const ISOLATE_VARIABLE: &str = "PAWMARK_ISOLATE";
 /// Not empty if the answer may give an order.
 pub const ORDER_VARIABLE: &str = "PAWMARK_ORDER";
 
-const OWN: [&str; 10] = [
+pub(crate) const OWN: [&str; 10] = [
     SOCKET_VARIABLE,
     STDIN_VARIABLE,
     PYTHON_VARIABLE,

@@ -108,7 +108,7 @@ impl Project {
         let hash =
             |(name, value): (&String, &String)| (name.clone(), self.roots.digest(value.as_bytes()));
         let counts = |(name, _): &(&String, &String)| {
-            !name.starts_with("PAWMARK_") && !text::matches_any(&self.config.ignore_variables, name)
+            !context::is_own(name) && !text::matches_any(&self.config.ignore_variables, name)
         };
         let variable = |(name, value): (&String, &String)| {
             Some((name.clone(), self.roots.digest(context::essence(name, value)?.as_bytes())))
