@@ -82,6 +82,8 @@ CASES = {
     "no folder to write in": (":", "echo > d/a || :", ": > b", "mkdir d"),
     "no folder to make one in": (":", "mkdir d/e || :", ": > b", "mkdir d"),
     "no folder to move to": (":", ": > a; mv a d/a || rm a", ": > b", "mkdir d"),
+    "too full to remove": ("mkdir d; : > d/a", "rmdir d || :", "echo > d/a", "rm d/a"),
+    "too full to replace": ("mkdir d e; : > d/a", "mv -T e d || :", "echo > d/a", "rm d/a"),
     "background child": (": > a", "(cat a &) ; sleep 0.2", ": > b", "echo > a"),
 }
 
@@ -124,6 +126,17 @@ def test_a_hard_link_to_a_link_shows_its_target(script, flag):
     project.edit("echo > a")
     project.expect("check")
     assert "a" in project.report("export")["tests"][0]["files"]
+
+
+def test_removing_a_folder_needs_it_empty(script):
+    project = script("rmdir d && mkdir d")
+    project.edit("mkdir d")
+    # Only a look from before the run shows what was there.
+    for _ in range(2):
+        project.shell(project.line())
+    project.expect("")
+    project.edit(": > d/a")
+    project.expect("check", code=1)
 
 
 def test_a_pipe_counts_under_any_name(script):

@@ -255,8 +255,20 @@ impl Attribution {
     pub(super) fn remove(&mut self, actor: Actor, path: &[u8], disk: &mut dyn Disk) {
         if let Some(node) = self.reach(actor, trimmed(path), false, Found::Yes, disk) {
             self.see(actor, node, PRESENT, disk);
+            // Only an empty folder can be removed.
+            if self.is_older_folder(node, disk) {
+                self.see(actor, node, Glance { aspect: Aspect::Listing(None), ..PRESENT }, disk);
+            }
             self.write(actor, node, Effect::Removed, false);
         }
+    }
+
+    /// Whether it is a folder from before the run. Where the look comes too late, its kind is unknown.
+    fn is_older_folder(&self, id: NodeId, disk: &mut dyn Disk) -> bool {
+        let mut look = || disk.look(&self.tree.path(id), Depth::Kind, When::First);
+        self.tree[id].role == Role::Plain
+            && self.tree[id].naming_at(u32::MAX).is_none()
+            && matches!(look().state, State::Folder { .. })
     }
 
     pub(super) fn alter(

@@ -15,6 +15,7 @@ const ENOENT: i64 = 2;
 const EEXIST: i64 = 17;
 const ENOTDIR: i64 = 20;
 const EINVAL: i64 = 22;
+const ENOTEMPTY: i64 = 66;
 /// ERESTART, no error, EINTR, EINPROGRESS, EALREADY and EISCONN.
 const CONNECTING: [i64; 6] = [-1, 0, 4, 36, 37, 56];
 
@@ -276,6 +277,9 @@ impl Call<'_> {
         }
         let (follow, kind, found) = (false, LookupKind::Other, Found::Unsure);
         emit(Action::Lookup { path: from, follow, kind, found });
+        if self.error == ENOTEMPTY {
+            return Ok(Action::List { path: to });
+        }
         emit(crate::folder_of(&to));
         Ok(Action::Lookup { path: to, follow, kind, found })
     }
@@ -284,6 +288,7 @@ impl Call<'_> {
     fn change(&self, base: i64, what: Option<Altered>) -> Result<Action, Flaw> {
         let path = self.path(base, 0)?;
         match what {
+            None if self.error == ENOTEMPTY => Ok(Action::List { path }),
             _ if self.error != 0 => self.look(base, what.is_some(), LookupKind::Other),
             Some(what) => Ok(Action::Alter { path, follow: true, what }),
             None => Ok(Action::Remove { path }),
