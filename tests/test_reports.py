@@ -106,7 +106,24 @@ def test_the_configuration_ignores_adds_and_pins(project):
     project.edit(": > schema/v1/b.sql")
     project.expect("b c")
     project.edit("sed -i /^ignore.=/d pawmark.toml")
-    project.expect("a b c")
+    assert "whole name" not in project.expect("a b c").err
+
+
+def test_a_pattern_that_fits_no_test_is_pointed_out(project):
+    project.tests(a="pass", b="pass")
+    project.write({"pawmark.toml": '[[inputs]]\ntests = ["test_b.py"]\npaths = ["*.sql"]'})
+    assert "did you mean `test_b.py::*`?" in project.expect("a b").err
+    project.edit("""sed -i '1i always-run = ["test_a", "tset_*"]' pawmark.toml""")
+    said = project.expect("").err
+    assert "did you mean `*::test_a`?" in said
+    assert "tset_" not in said
+    assert "`tset_*` under always-run" in project.shell("pawmark doctor").out
+
+
+def test_an_assignment_in_place_of_a_program_is_explained(project):
+    done = project.shell("pawmark run -- RATE=1 true")
+    assert done.code == 127
+    assert "put `env` in front" in done.err
 
 
 def test_in_the_example_only_the_readers_of_a_file_run(project):

@@ -13,7 +13,7 @@ use serde::Serialize;
 
 use crate::project::{self, Project};
 use crate::run::tracer_name;
-use crate::{config, inject, sharing};
+use crate::{config, inject, patterns, sharing};
 #[cfg(target_os = "linux")]
 use crate::{jvm, shims};
 
@@ -67,6 +67,7 @@ pub fn diagnose(project: Result<Project, project::Error>, privileges: &Privilege
                 #[cfg(target_os = "linux")]
                 check("shims", shims(&project)),
             ]);
+            checks.extend(unmatched_patterns(&project).map(|it| check("patterns", Err(it))));
             let address = project.sharing.address.as_ref();
             checks.extend(address.map(|address| check("remote", remote(&project, address))));
         }
@@ -129,6 +130,15 @@ fn records(project: &Project) -> Result<String, Unavailable> {
         }
         Err(error) => Err(broken(error, "Until then, runs skip nothing and record nothing.")),
     }
+}
+
+fn unmatched_patterns(project: &Project) -> Option<Unavailable> {
+    let folder = project.records_folder();
+    let store = Store::exists(&folder).then(|| Store::open(&folder).ok())??;
+    let unmatched = patterns::unmatched(&project.config, &store);
+    let complaints: Vec<String> = unmatched.into_iter().map(|it| it.complaint).collect();
+    let fix = "Use the names that `pawmark status` lists, with * for any text.";
+    (!complaints.is_empty()).then(|| broken(complaints.join("; "), fix))
 }
 
 fn pytest(project: &Project) -> Result<String, Unavailable> {

@@ -21,6 +21,7 @@ pub mod kit;
 pub mod named;
 pub mod node;
 mod observed;
+mod patterns;
 pub mod places;
 pub mod plan;
 pub mod process;

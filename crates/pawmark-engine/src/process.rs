@@ -45,6 +45,9 @@ pub fn not_started(invocation: &Invocation, error: &io::Error) -> ExitStatus {
     let code = if error.kind() != io::ErrorKind::NotFound {
         say(format_args!("cannot run {program}: {error}"));
         126
+    } else if program.contains('=') && !program.contains(' ') {
+        say(format_args!("cannot find {program}; to set a variable, put `env` in front of it"));
+        127
     } else if program.contains(' ') {
         say(format_args!("cannot find `{program}`; give each word separately, or use sh -c"));
         127

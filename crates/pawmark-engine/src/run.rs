@@ -35,7 +35,7 @@ use crate::shadow::{self, Shadow};
 use crate::sharding::Sharding;
 use crate::steering::{Steering, Wish};
 use crate::summary::{self, Summary};
-use crate::{caches, coverage, hints, inject, process, say, sharing, upkeep};
+use crate::{caches, coverage, hints, inject, patterns, process, say, sharing, upkeep};
 
 const TEMPORARY: &str = if cfg!(windows) { "TEMP" } else { "TMPDIR" };
 
@@ -255,6 +255,7 @@ impl<'run> Run<'run> {
     }
 
     fn close(mut self) {
+        patterns::warn_of_partial_names(&self.project.config, &self.store);
         self.files.save_hashes();
         sharing::push_after_run(self.project, &mut self.store);
         upkeep::keep_limit(self.project, &mut self.store);

@@ -91,6 +91,11 @@ impl Store {
         Ok(self.connection.query_row(query, [], |row| row.get::<_, i64>(0))? as usize)
     }
 
+    pub fn test_names(&self) -> Option<Vec<String>> {
+        let mut statement = self.connection.prepare("SELECT DISTINCT test FROM footprints").ok()?;
+        statement.query_map([], |row| row.get(0)).ok()?.map(Result::ok).collect()
+    }
+
     /// Those of all footprints.
     pub fn inputs(&self) -> Option<Vec<Input>> {
         self.read("SELECT hash, body FROM inputs", [])
