@@ -18,7 +18,7 @@ from pathlib import Path
 import pytest
 
 REPOSITORY = Path(__file__).resolve().parent.parent
-BINARY = Path(os.environ.get("PAWMARK_BINARY", REPOSITORY / "target" / "release" / "pawmark"))
+BINARY = Path(os.environ.get("PAWMARK_BINARY", REPOSITORY / "target" / "debug" / "pawmark"))
 TOOLS = REPOSITORY / "target" / "tools"
 # The environments that scripts/setup makes. Each has another Python, where the machine has several.
 RUNNERS = ["pytest-7", "pytest-8", "pytest-9", "newest"]
