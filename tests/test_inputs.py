@@ -139,6 +139,15 @@ def test_removing_a_folder_needs_it_empty(script):
     project.expect("check", code=1)
 
 
+def test_failing_to_remove_the_temporary_folder_does_not_list_it(script):
+    project = script('rmdir "$TMPDIR" || :')
+    project.env["TMPDIR"] = project.env["OUTSIDE"]
+    project.edit(": > $OUTSIDE/a")
+    project.record("check")
+    project.edit(": > $OUTSIDE/b")
+    project.expect("")
+
+
 def test_a_pipe_counts_under_any_name(script):
     project = script("cat /dev/stdin")
     for _ in range(2):

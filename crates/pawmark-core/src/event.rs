@@ -129,6 +129,8 @@ pub enum LookupKind {
     ReadLink,
     /// A failed open or exec.
     Open,
+    /// A folder that could not be removed or replaced, since it is not empty.
+    Full,
     /// `chdir`, `O_PATH`, a failed change, and whatever else shows only what kind of thing is there.
     Other,
 }

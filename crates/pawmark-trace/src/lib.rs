@@ -126,6 +126,10 @@ fn folder_of(path: &[u8]) -> Action {
     Action::Lookup { path, follow: true, kind: LookupKind::Other, found: Found::Unsure }
 }
 
+fn full_folder(path: Vec<u8>) -> Action {
+    Action::Lookup { path, follow: false, kind: LookupKind::Full, found: Found::Yes }
+}
+
 /// What being traced did to a process, and what the user can do about it.
 pub fn advice(interference: &Interference) -> String {
     let remedy = "Use the eBPF tracer, which has no such effect: run Pawmark with sudo, or grant \

@@ -19,6 +19,7 @@ pub struct Glance {
 
 const READ: Glance = Glance { aspect: Aspect::Content, found: Found::Yes, opened: true };
 const PRESENT: Glance = Glance { aspect: Aspect::Kind, found: Found::Yes, opened: false };
+const LISTED: Glance = Glance { aspect: Aspect::Listing(None), ..PRESENT };
 const ABSENT: Glance = Glance { found: Found::No, ..PRESENT };
 
 /// What a rename carries from one name to another.
@@ -223,6 +224,11 @@ impl Attribution {
         let aspect = if reads { Aspect::Content } else { Aspect::Kind };
         if let Some(node) = self.reach(actor, path, follow, found, disk) {
             self.see(actor, node, Glance { aspect, found, opened: false }, disk);
+            // `os.removedirs` climbs up to the temporary folder, where others' names come and go.
+            if kind == LookupKind::Full && !self.settings.temporary.contains(&self.tree.path(node))
+            {
+                self.see(actor, node, LISTED, disk);
+            }
         }
     }
 
@@ -257,7 +263,7 @@ impl Attribution {
             self.see(actor, node, PRESENT, disk);
             // Only an empty folder can be removed.
             if self.is_older_folder(node, disk) {
-                self.see(actor, node, Glance { aspect: Aspect::Listing(None), ..PRESENT }, disk);
+                self.see(actor, node, LISTED, disk);
             }
             self.write(actor, node, Effect::Removed, false);
         }

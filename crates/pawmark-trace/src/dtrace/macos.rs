@@ -278,7 +278,7 @@ impl Call<'_> {
         let (follow, kind, found) = (false, LookupKind::Other, Found::Unsure);
         emit(Action::Lookup { path: from, follow, kind, found });
         if self.error == ENOTEMPTY {
-            return Ok(Action::List { path: to });
+            return Ok(crate::full_folder(to));
         }
         emit(crate::folder_of(&to));
         Ok(Action::Lookup { path: to, follow, kind, found })
@@ -288,7 +288,7 @@ impl Call<'_> {
     fn change(&self, base: i64, what: Option<Altered>) -> Result<Action, Flaw> {
         let path = self.path(base, 0)?;
         match what {
-            None if self.error == ENOTEMPTY => Ok(Action::List { path }),
+            None if self.error == ENOTEMPTY => Ok(crate::full_folder(path)),
             _ if self.error != 0 => self.look(base, what.is_some(), LookupKind::Other),
             Some(what) => Ok(Action::Alter { path, follow: true, what }),
             None => Ok(Action::Remove { path }),

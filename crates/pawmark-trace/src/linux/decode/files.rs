@@ -32,11 +32,14 @@ pub(super) fn decode(meaning: Meaning, record: &Record, emit: Emit) -> Result<()
             Action::Create { path: path()?, kind: Created::Symlink { target: target.to_vec() } }
         }
 
+        Meaning::Rename(_) if error == libc::ENOTEMPTY => {
+            emit(examined(path()?, false, Found::Yes));
+            crate::full_folder(path_of(record, 1)?)
+        }
         Meaning::Rename(_) | Meaning::Link(_) if error != 0 => {
             let follow = matches!(meaning, Meaning::Link(follow) if follow.holds(arguments));
             emit(examined(path()?, follow, Found::Unsure));
-            let to = not_removed(path_of(record, 1)?, error, emit);
-            examined(not_made(to, error, emit), false, Found::Unsure)
+            examined(not_made(path_of(record, 1)?, error, emit), false, Found::Unsure)
         }
         Meaning::Rename(flags) => {
             let flags = flags.map_or(0, |position| arguments[usize::from(position)] as u32);
@@ -54,9 +57,8 @@ pub(super) fn decode(meaning: Meaning, record: &Record, emit: Emit) -> Result<()
             }
         },
 
-        Meaning::Remove if error != 0 => {
-            examined(not_removed(path()?, error, emit), false, found_as_folder(error))
-        }
+        Meaning::Remove if error == libc::ENOTEMPTY => crate::full_folder(path()?),
+        Meaning::Remove if error != 0 => examined(path()?, false, found_as_folder(error)),
         Meaning::Remove => Action::Remove { path: path()? },
         Meaning::Alter(_, follow) if error != 0 => {
             examined(path()?, follow.holds(arguments), found(error))
@@ -124,13 +126,6 @@ fn open(flags: OpenFlags, record: &Record, emit: Emit) -> Result<Action, NoPath>
 fn not_made(path: RawPath, error: i32, emit: Emit) -> RawPath {
     if matches!(error, libc::ENOENT | libc::ENOTDIR | libc::EACCES) {
         emit(crate::folder_of(&path));
-    }
-    path
-}
-
-fn not_removed(path: RawPath, error: i32, emit: Emit) -> RawPath {
-    if error == libc::ENOTEMPTY {
-        emit(Action::List { path: path.clone() });
     }
     path
 }

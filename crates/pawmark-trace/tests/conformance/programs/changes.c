@@ -28,14 +28,11 @@ int main(void) {
     unlink("a");                                        // -> remove ~/a
     ftruncate(file, 0);
     ftruncate(memory, 1);
-    unlink("a"); // -> lookup Other ~/a nofollow No
-    // -> list ~/d
-    // -> lookup Other ~/d nofollow Unsure
-    unlinkat(here, "d", AT_REMOVEDIR);
-    mkdir("e", 0755); // -> create ~/e Folder
-    // -> lookup Other ~/e nofollow Unsure
-    // -> list ~/d
-    // -> lookup Other ~/d nofollow Unsure
+    unlink("a");                       // -> lookup Other ~/a nofollow No
+    unlinkat(here, "d", AT_REMOVEDIR); // -> lookup Full ~/d nofollow Yes
+    mkdir("e", 0755);                  // -> create ~/e Folder
+    // -> lookup Other ~/e nofollow Yes
+    // -> lookup Full ~/d nofollow Yes
     rename("e", "d");
     MARK("end");
 }
