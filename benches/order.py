@@ -1,7 +1,7 @@
 """Measures how soon a pytest suite fails after an edit: in full, selected, and with `--order`.
 
-EDITS has a folder for each edit, which holds the files that it replaces. Edits that break no test
-are left out. The three variants take turns in an order that rotates.
+EDITS has a folder for each edit, which holds the files that it replaces, as pytest_edits.py leaves
+them. Edits that break no test are left out. The three variants take turns in a rotating order.
 """
 
 import argparse
@@ -29,7 +29,9 @@ def pytest_unconfigure():
     with open(os.path.dirname(__file__) + "/seen.json", "w") as file:
         json.dump(seen, file)
 """
-VARIANTS = {
+# Seconds for one run. An edit can make a suite hang.
+LIMIT = 120
+VARIANTS: dict[str, tuple[list[str], list[str]]] = {
     "full": ([], []),
     "selected": ([PAWMARK, "run", "--"], ["-x"]),
     "ordered": ([PAWMARK, "run", "--order", "--"], ["-x"]),
@@ -43,6 +45,8 @@ class Run:
     # To the first failure, from the start of the command and from that of its first test.
     wall: float
     testing: float
+    # To the end of the command.
+    seconds: float
 
 
 @dataclass
@@ -51,16 +55,22 @@ class Suite:
     command: list[str]
     scratch: Path
 
-    def run(self, variant: str) -> Run:
-        (before, after), log = VARIANTS[variant], self.scratch / "seen.json"
+    def __post_init__(self) -> None:
+        (self.scratch / "clock.py").write_text(PLUGIN)
+
+    def run(self, before: list[str], after: list[str]) -> Run:
+        log = self.scratch / "seen.json"
         log.unlink(missing_ok=True)
         line = [*before, *self.command, "-p", "clock", *after]
         variables = {**os.environ, "PYTHONPATH": str(self.scratch)}
         start = time.time()
-        subprocess.run(line, cwd=self.root, env=variables, capture_output=True, timeout=600)
+        subprocess.run(line, cwd=self.root, env=variables, capture_output=True, timeout=LIMIT)
+        seconds = time.time() - start
         seen = json.loads(log.read_text()) if log.exists() else {"failed": []}
         first, began = seen.get("first", float("inf")), seen.get("began", start)
-        return Run(seen.get("tests", []), set(seen["failed"]), first - start, first - began)
+        return Run(
+            seen.get("tests", []), set(seen["failed"]), first - start, first - began, seconds
+        )
 
     def replace(self, files: dict[Path, bytes]) -> None:
         for path, content in files.items():
@@ -77,7 +87,7 @@ class Suite:
                 self.replace(edited)
                 shutil.rmtree(self.root / ".pawmark")
                 shutil.copytree(self.scratch / "records", self.root / ".pawmark")
-                runs[variant] = self.run(variant)
+                runs[variant] = self.run(*VARIANTS[variant])
         finally:
             self.replace(originals)
         return runs
@@ -114,9 +124,8 @@ def main() -> None:
     rows = json.loads(arguments.rows.read_text()) if known else []
     with tempfile.TemporaryDirectory() as folder:
         suite = Suite(arguments.project, arguments.command, Path(folder))
-        (suite.scratch / "clock.py").write_text(PLUGIN)
-        suite.run("full")
-        suite.run("selected")
+        suite.run(*VARIANTS["full"])
+        suite.run(*VARIANTS["selected"])
         shutil.copytree(suite.root / ".pawmark", suite.scratch / "records")
         for turn, edit in enumerate(sorted(arguments.edits.iterdir())):
             runs = suite.try_edit(edit, turn)
